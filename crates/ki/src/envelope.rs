@@ -1,0 +1,202 @@
+//! The floor, the ceiling and the value at one query (Def. 2.1).
+
+use core::ops::Range;
+
+use pulp::Simd;
+
+use crate::geometry::Side;
+use crate::lanes::Lanes;
+use crate::pack::{All, Operand, Pack};
+use crate::real::{greatest, least};
+use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise};
+use crate::{Error, Model, Real};
+
+/// The inference about one output at one input.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Prediction<F = f64> {
+    /// The least value that the samples, the constant, the noise bound and the prior bounds allow.
+    pub floor: F,
+    /// Midway between floor and ceiling: `f̂`. With no samples it is 0, moved into the prior bounds.
+    pub value: F,
+    /// The greatest value that they allow.
+    pub ceiling: F,
+}
+
+impl<F: Real> Prediction<F> {
+    /// Half the distance from floor to ceiling: `v̂`.
+    pub fn half_width(&self) -> F {
+        (self.ceiling - self.floor) * F::nearest(0.5)
+    }
+}
+
+/// The lowest cone on each side of `G` outputs at once. The floor's is negated.
+struct Lowest<F, const G: usize> {
+    outputs: [usize; G],
+    lipschitz: F,
+    /// The least noise bound in force, where each sample has its own.
+    noise_bound: F,
+    /// The first tag to leave out, and how many.
+    left_out: (u32, u32),
+    best: [[F; 2]; G],
+}
+
+impl<F: Real, const G: usize> Lowest<F, G> {
+    #[inline(always)]
+    fn with_noise<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        cones: Pack<F, S, N>,
+        own: Option<&Lanes<F, N>>,
+    ) -> Pack<F, S, N> {
+        match own {
+            Some(own) => cones + own.pack(simd).max(All(self.noise_bound)),
+            None => cones,
+        }
+    }
+
+    /// `L dᵅ` to each sample of a leaf, and ∞ to those left out.
+    #[inline(always)]
+    fn rise<S: Simd>(
+        &self,
+        probe: &Probe<'_, F, S>,
+        leaf: Block<'_, F, LEAF>,
+        side: Side,
+    ) -> Pack<F, S, LEAF> {
+        let rise = probe.ruler.to_samples(leaf.data, side) * All(self.lipschitz);
+        if self.left_out.1 == 0 { rise } else { rise + &exclusions(leaf.tags, self.left_out) }
+    }
+
+    #[inline(always)]
+    fn lower<S: Simd>(
+        &mut self,
+        probe: &Probe<'_, F, S>,
+        leaf: Block<'_, F, LEAF>,
+        rise: Pack<F, S, LEAF>,
+        side: Side,
+    ) {
+        let noise = probe.layout.noise.map(|column| &leaf.data[column]);
+        for at in 0..G {
+            let cones = side.add(rise, &leaf.data[probe.layout.inputs + self.outputs[at]]);
+            let lowest = self.with_noise(probe.ruler.simd, cones, noise).least();
+            self.best[at][side as usize] = least(self.best[at][side as usize], lowest);
+        }
+    }
+
+    /// The box bound and the cone bound on one side, whichever is higher.
+    #[inline(always)]
+    fn bound_side<S: Simd>(
+        &self,
+        probe: &Probe<'_, F, S>,
+        node: &[Lanes<F, FAN>],
+        reach: Pack<F, S, FAN>,
+        output: usize,
+        side: Side,
+    ) -> Pack<F, S, FAN> {
+        let by_box =
+            side.add(reach * All(self.lipschitz), &node[probe.layout.extreme(output, side)]);
+        let bound = probe.with_cones(by_box, node, output, side);
+        self.with_noise(probe.ruler.simd, bound, probe.layout.noise.map(|column| &node[2 * column]))
+    }
+}
+
+/// ∞ for the tags in a range, given by its first and its length, and 0 for the others.
+#[inline(never)]
+fn exclusions<F: Real>(tags: &[u32; LEAF], (first, count): (u32, u32)) -> Lanes<F, LEAF> {
+    Lanes(tags.map(|tag| if tag.wrapping_sub(first) < count { F::infinity() } else { F::zero() }))
+}
+
+impl<F: Real, const G: usize> Goal<F> for Lowest<F, G> {
+    type Bounds<S: Simd> = [[Pack<F, S, FAN>; 2]; G];
+
+    #[inline(always)]
+    fn bound<S: Simd>(&self, probe: &Probe<'_, F, S>, node: &[Lanes<F, FAN>]) -> Self::Bounds<S> {
+        let up = probe.ruler.to_boxes(node, Side::Ceiling);
+        let down = if probe.ruler.one_sided { probe.ruler.to_boxes(node, Side::Floor) } else { up };
+        let mut bounds = [[up; 2]; G];
+        for (bounds, &output) in bounds.iter_mut().zip(&self.outputs) {
+            bounds[0] = self.bound_side(probe, node, up, output, Side::Ceiling);
+            bounds[1] = self.bound_side(probe, node, down, output, Side::Floor);
+        }
+        bounds
+    }
+
+    #[inline(always)]
+    fn promise<S: Simd>(&self, bounds: &Self::Bounds<S>) -> Promise<F, S> {
+        let mut promise = bounds[0][0] - All(self.best[0][0]);
+        for at in 1..2 * G {
+            promise = promise.min(bounds[at / 2][at % 2] - All(self.best[at / 2][at % 2]));
+        }
+        // The child that could gain the most comes first, once there is something to gain on.
+        let rank =
+            if self.best[0][0] < F::infinity() { promise } else { bounds[0][0] + bounds[0][1] };
+        Promise { open: promise, rank }
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>) {
+        let mut rise = self.rise(probe, leaf, Side::Ceiling);
+        self.lower(probe, leaf, rise, Side::Ceiling);
+        if probe.ruler.one_sided {
+            rise = self.rise(probe, leaf, Side::Floor);
+        }
+        self.lower(probe, leaf, rise, Side::Floor);
+    }
+}
+
+impl<F: Real> Model<F> {
+    /// Predicts every output at a query that has been checked.
+    #[inline]
+    pub(crate) fn infer(
+        &self,
+        query: &[F],
+        left_out: Range<u64>,
+        predictions: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
+        let count = left_out.end.min(self.next_number).saturating_sub(left_out.start);
+        let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
+        for (first, group) in (0..).step_by(4).zip(predictions.chunks_mut(4)) {
+            match group.len() {
+                1 => self.infer_group::<1>(query, left_out, first, group)?,
+                _ => self.infer_group::<4>(query, left_out, first, group)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn infer_group<const G: usize>(
+        &self,
+        query: &[F],
+        left_out: (u32, u32),
+        first: usize,
+        group: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
+        let outputs = core::array::from_fn(|at| first + at.min(group.len() - 1));
+        let (lipschitz, noise_bound) = (self.learnt.lipschitz, self.noise_bound());
+        let best = [[F::infinity(); 2]; G];
+        let mut lowest = Lowest { outputs, lipschitz, noise_bound, left_out, best };
+        self.tree.search(query, lipschitz, &mut lowest)?;
+        let noise = if self.noise_fn.is_some() { F::zero() } else { noise_bound };
+        for ((prediction, [ceiling, floor]), output) in
+            group.iter_mut().zip(lowest.best).zip(outputs)
+        {
+            let prior = self.prior.at(query, output)?;
+            *prediction = settle(F::zero() - floor - noise, ceiling + noise, prior);
+        }
+        Ok(())
+    }
+}
+
+/// Mends a crossing that rounding left, applies the prior bounds, and takes the midpoint.
+#[inline]
+fn settle<F: Real>(floor: F, ceiling: F, (low, high): (F, F)) -> Prediction<F> {
+    let middle = |a: F, b: F| (a + b) * F::nearest(0.5);
+    let clamp = |value: F| least(greatest(value, low), high);
+    if ceiling == F::infinity() {
+        return Prediction { floor: low, value: clamp(F::zero()), ceiling: high };
+    }
+    let mean = middle(floor, ceiling);
+    let (floor, ceiling) = (clamp(least(floor, mean)), clamp(greatest(ceiling, mean)));
+    Prediction { floor, value: middle(floor, ceiling), ceiling }
+}

@@ -1,0 +1,60 @@
+//! Kinky inference: regression with worst-case bounds.
+//!
+//! If a function changes by at most `L · distanceᵅ`, each sample confines it between two cones. The
+//! lowest upper cone is the *ceiling*, the highest lower cone is the *floor*, and the prediction
+//! lies midway. LACKI learns `L` as the least constant that the samples allow (Calliess, *Lazily
+//! Adapted Constant Kinky Inference*, arXiv 1701.00178, Def. 2.1 and 2.4).
+//!
+//! ```
+//! let inputs = [0.0, 0.0, 1.0, 0.0, 0.0, 1.0]; // three samples of two inputs, row by row
+//! let mut model = ki::Settings::new(2).fit(&inputs, &[0.0, 2.0, 1.0])?;
+//! model.insert(&[1.0, 1.0], &[3.0])?;
+//! let at = model.predict(&[0.5, 0.5])?;
+//! assert_eq!((at.floor, at.value, at.ceiling), (1.5, 1.5, 1.5));
+//! # Ok::<(), ki::Error>(())
+//! ```
+//!
+//! The envelope is sure to hold the function only if the constant and the noise bound are true
+//! bounds. A learnt constant can be below the true one.
+//!
+//! # The index
+//!
+//! Prediction, fitting and insertion all search one tree, and give the same bits as a scan of every
+//! sample. A query takes `&self` and allocates nothing. The tree skips few samples, and so costs
+//! about as much as a vectorised scan, in three cases:
+//!
+//! - beyond about 16 inputs;
+//! - where many samples tie, as when the output is a copy of one input;
+//! - with a [`Metric`] that gives no distance to a box.
+//!
+//! # Features
+//!
+//! Without `std` the crate needs only `alloc`. With `rayon`, fits and batches use all the threads
+//! of the current pool. Both are on by default. `serde` covers [`Norm`], [`Axis`] and [`Prediction`].
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(test, feature = "std"))]
+extern crate std;
+
+mod batch;
+mod constant;
+mod envelope;
+mod error;
+mod geometry;
+mod lanes;
+mod metric;
+mod model;
+mod pack;
+mod real;
+mod settings;
+mod threads;
+mod tree;
+
+pub use base::{InputError, Progress};
+pub use envelope::Prediction;
+pub use error::Error;
+pub use metric::{Axis, Metric, Norm, Point};
+pub use model::Model;
+pub use real::Real;
+pub use settings::Settings;

@@ -1,0 +1,214 @@
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::Range;
+
+use base::{Progress, check};
+
+use crate::constant::{Learnt, Rule};
+use crate::settings::{self, NoiseFn, Prior};
+use crate::tree::{Rows, Tree};
+use crate::{Error, Prediction, Real};
+
+/// The most samples that a model may hold at once.
+const MOST_SAMPLES: usize = i32::MAX as usize;
+
+/// Samples, and what was learnt from them. [`Settings`](crate::Settings) builds one.
+///
+/// Samples are numbered from 0 in the order of their arrival. A call that fails changes nothing.
+#[derive(Clone)]
+pub struct Model<F = f64> {
+    pub(crate) tree: Tree<F>,
+    pub(crate) rule: Rule<F>,
+    pub(crate) learnt: Learnt<F>,
+    pub(crate) start: F,
+    /// The larger of `e` and `λ/2`.
+    pub(crate) least_noise_bound: F,
+    pub(crate) noise_fn: Option<NoiseFn<F>>,
+    pub(crate) prior: Prior<F>,
+    pub(crate) input_limit: f64,
+    pub(crate) next_number: u64,
+}
+
+impl<F: Real> Model<F> {
+    /// The number of samples held.
+    pub fn len(&self) -> usize {
+        self.tree.len
+    }
+
+    /// Whether there are no samples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of inputs.
+    pub fn inputs(&self) -> usize {
+        self.tree.layout.inputs
+    }
+
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        self.tree.layout.outputs
+    }
+
+    /// The constant in force: `L`.
+    pub fn lipschitz(&self) -> F {
+        self.learnt.lipschitz
+    }
+
+    /// The noise bound in force: the given one, raised as far as the samples contradict it. Where
+    /// the bound depends on the input, each sample has the larger of its own and this.
+    pub fn noise_bound(&self) -> F {
+        self.least_noise_bound.max(self.learnt.gap * F::nearest(0.5))
+    }
+
+    /// Predicts the only output of the model.
+    pub fn predict(&self, query: &[F]) -> Result<Prediction<F>, Error> {
+        let mut predictions = [Prediction::default()];
+        self.predict_into(query, &mut predictions)?;
+        Ok(predictions[0])
+    }
+
+    /// Predicts each output.
+    pub fn predict_into(
+        &self,
+        query: &[F],
+        predictions: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
+        self.predict_without(0..0, query, predictions)
+    }
+
+    /// Predicts each output as if some samples were absent. What was learnt from them stays.
+    pub fn predict_without(
+        &self,
+        numbers: Range<u64>,
+        query: &[F],
+        predictions: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
+        self.check_input("query", query)?;
+        check::length("predictions (one for each output)", predictions.len(), self.outputs())?;
+        self.infer(query, numbers, predictions)
+    }
+
+    /// Learns one sample (Eq. 2), and returns its number.
+    pub fn insert(&mut self, input: &[F], outputs: &[F]) -> Result<u64, Error> {
+        self.check_input("input", input)?;
+        check::length("outputs", outputs.len(), self.outputs())?;
+        check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
+        check::count("samples", self.len() + 1, 0, MOST_SAMPLES)?;
+        let noise = self.noise_at(input, 0)?;
+        let sample =
+            Rows { inputs: input, outputs, noise: &[noise], first_tag: self.next_number as u32 };
+        self.learnt = self.rule.pair(&self.tree, &sample, true, self.learnt)?;
+        self.tree.slope = self.learnt.lipschitz;
+        self.tree.insert(&sample);
+        self.next_number += 1;
+        Ok(self.next_number - 1)
+    }
+
+    /// Learns many samples, given row by row (Eq. 2 and 3). The result is that of inserting each.
+    pub fn extend(&mut self, inputs: &[F], outputs: &[F]) -> Result<(), Error> {
+        self.extend_watched(inputs, outputs, base::UNWATCHED)
+    }
+
+    /// As [`extend`](Self::extend), with a callback that sees the progress and may cancel.
+    pub fn extend_watched(
+        &mut self,
+        inputs: &[F],
+        outputs: &[F],
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        let count = check::rows_within("inputs", inputs, self.inputs(), self.input_limit)?;
+        check::length("outputs", outputs.len(), count * self.outputs())?;
+        check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
+        check::count("samples", self.len() + count, 0, MOST_SAMPLES)?;
+        if count == 0 {
+            return Ok(());
+        }
+        let noisy_rows =
+            inputs.chunks(self.inputs()).enumerate().take_while(|_| self.noise_fn.is_some());
+        let noise: Vec<F> =
+            noisy_rows.map(|(row, x)| self.noise_at(x, row)).collect::<Result<_, _>>()?;
+        let rows = Rows { inputs, outputs, noise: &noise, first_tag: self.next_number as u32 };
+        let mut new = self.tree.blank();
+        new.build(&rows, count);
+        self.learnt = self.rule.pair_all(&mut new, &self.tree, self.learnt, progress)?;
+        if count > self.len() {
+            new.steepen(self.learnt.lipschitz);
+            core::mem::swap(&mut self.tree, &mut new);
+        }
+        self.tree.slope = self.learnt.lipschitz;
+        self.tree.take_in(new);
+        self.next_number += count as u64;
+        Ok(())
+    }
+
+    /// Forgets a sample, given by its number and its input. What was learnt from it stays.
+    pub fn remove(&mut self, number: u64, input: &[F]) -> Result<(), Error> {
+        self.check_input("input", input)?;
+        let found = number < self.next_number && self.tree.remove(number as u32, input);
+        found.then_some(()).ok_or(Error::NoSuchSample(number))
+    }
+
+    /// Changes the weights, and learns the constant and the noise bound afresh from the samples
+    /// held. The tree keeps its shape, so after a large change a new fit answers more quickly.
+    pub fn reweigh(&mut self, weights: &[F]) -> Result<(), Error> {
+        if self.tree.geometry.metric.is_some() {
+            return Err(Error::Conflict("metric", "weights"));
+        }
+        let mut tree = self.tree.clone();
+        tree.geometry.inputs = settings::weighted(&tree.geometry.inputs, weights)?;
+        for (input, &weight) in weights.iter().enumerate() {
+            settings::non_negative("weight × input", weight * tree.size_of(input))?;
+        }
+        tree.refresh(self.start);
+        let (fresh, none) = (Learnt { lipschitz: self.start, gap: F::zero() }, tree.blank());
+        self.learnt = self.rule.pair_all(&mut tree, &none, fresh, base::UNWATCHED)?;
+        tree.steepen(self.learnt.lipschitz);
+        (self.tree, self.input_limit) = (tree, settings::input_limit(weights.iter().copied()));
+        Ok(())
+    }
+
+    /// Makes room for this many more samples, so that inserting them allocates nothing.
+    pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
+        let samples = self.len().saturating_add(additional);
+        check::count("samples", samples, 0, MOST_SAMPLES)?;
+        self.tree.reserve(samples).map_err(|_| Error::Memory(samples))
+    }
+
+    /// The inputs and the outputs of the samples held, row by row and oldest first. A periodic input
+    /// is given within its first period.
+    pub fn samples(&self) -> (Vec<F>, Vec<F>) {
+        let mut samples: Vec<_> = self.tree.samples().collect();
+        let next = self.next_number as u32;
+        samples.sort_unstable_by_key(|(leaf, lane)| leaf.tags[*lane].wrapping_sub(next));
+        let gather = |columns: Range<usize>| {
+            let rows = samples.iter().map(|&(leaf, lane)| (&leaf.data[columns.clone()], lane));
+            rows.flat_map(|(row, lane)| row.iter().map(move |column| column.0[lane])).collect()
+        };
+        (gather(0..self.inputs()), gather(self.inputs()..self.inputs() + self.outputs()))
+    }
+
+    #[inline]
+    fn check_input(&self, what: &'static str, input: &[F]) -> Result<(), Error> {
+        check::length(what, input.len(), self.inputs())?;
+        check::rows_within(what, input, self.inputs(), self.input_limit)?;
+        Ok(())
+    }
+
+    fn noise_at(&self, input: &[F], row: usize) -> Result<F, Error> {
+        let noise = self.noise_fn.as_ref().map_or(F::zero(), |bound| bound(input));
+        settings::non_negative("", noise)
+            .map_err(|_| Error::NoiseBound { row, value: noise.into() })
+    }
+}
+
+impl<F: Real> fmt::Debug for Model<F> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Model")
+            .field("samples", &self.len())
+            .field("lipschitz", &self.lipschitz())
+            .field("noise_bound", &self.noise_bound())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,51 @@
+use core::fmt::Debug;
+
+use num_traits::Float;
+
+use crate::pack::Vectors;
+
+/// `f64` or `f32`.
+pub trait Real: Float + Into<f64> + Debug + Default + Send + Sync + Vectors + 'static {
+    /// The largest magnitude of an output, a weighted input or the constant. Within it, no step of
+    /// the rule overflows.
+    const LIMIT: f64;
+
+    /// The nearest number of this type.
+    fn nearest(value: f64) -> Self;
+}
+
+impl Real for f64 {
+    const LIMIT: f64 = base::check::LIMIT;
+
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
+
+impl Real for f32 {
+    const LIMIT: f64 = 1e16;
+
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+}
+
+/// The lesser number. Unlike `Float::min`, this is a single vector instruction.
+#[inline(always)]
+pub(crate) fn least<F: Real>(a: F, b: F) -> F {
+    if a < b { a } else { b }
+}
+
+/// The greater number.
+#[inline(always)]
+pub(crate) fn greatest<F: Real>(a: F, b: F) -> F {
+    if a > b { a } else { b }
+}
+
+/// A bound on the rounding error of a few operations on numbers no larger than `size`.
+#[inline(always)]
+pub(crate) fn rounding<F: Real>(size: F) -> F {
+    F::nearest(16.0) * F::epsilon() * size + F::min_positive_value()
+}

@@ -1,0 +1,250 @@
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use base::check;
+
+use crate::constant::{Learnt, Rule};
+use crate::geometry::{Geometry, Input};
+use crate::tree::Tree;
+use crate::{Axis, Error, Metric, Model, Norm, Real};
+
+pub(crate) type NoiseFn<F> = Arc<dyn Fn(&[F]) -> F + Send + Sync>;
+type BoundsFn<F> = Arc<dyn Fn(&[F], usize) -> (F, F) + Send + Sync>;
+
+/// `B` of Def. 2.1, lower then upper.
+#[derive(Clone)]
+pub(crate) enum Prior<F> {
+    Constant(F, F),
+    Varying(BoundsFn<F>),
+}
+
+impl<F: Real> Prior<F> {
+    #[inline]
+    pub fn at(&self, query: &[F], output: usize) -> Result<(F, F), Error> {
+        let (low, high) = match self {
+            Self::Constant(low, high) => (*low, *high),
+            Self::Varying(bounds) => bounds(query, output),
+        };
+        if low <= high && low.into() <= F::LIMIT && high.into() >= -F::LIMIT {
+            Ok((low, high))
+        } else {
+            Err(Error::PriorBounds { output, low: low.into(), high: high.into() })
+        }
+    }
+}
+
+/// The most inputs, and the most outputs, that a model may have.
+const MOST_COLUMNS: usize = 65_536;
+
+/// The settings of a [`Model`]. They are checked when it is built.
+///
+/// | Setting | Symbol | Default | Range |
+/// |---|---|---|---|
+/// | [`outputs`](Self::outputs) | `m` | 1 | 1 to 65,536, as are the inputs |
+/// | [`lipschitz`](Self::lipschitz) | `L_start` | 0 | at least 0 |
+/// | [`noise_bound`](Self::noise_bound) | `e` | 0 | at least 0 |
+/// | [`threshold`](Self::threshold) | `λ` | `2e` | at least 0 |
+/// | [`exponent`](Self::exponent) | `α` | 1 | above 0, at most 1 |
+/// | [`norm`](Self::norm) | `d` | max | |
+/// | [`weights`](Self::weights) | | all 1 | at least 0 |
+/// | [`bounds`](Self::bounds) | `B` | none | |
+#[derive(Clone)]
+#[must_use]
+pub struct Settings<F = f64> {
+    inputs: usize,
+    outputs: usize,
+    lipschitz: F,
+    is_fixed: bool,
+    noise_bound: F,
+    noise_fn: Option<NoiseFn<F>>,
+    threshold: Option<F>,
+    exponent: F,
+    norm: Option<Norm>,
+    weights: Option<Vec<F>>,
+    axes: Vec<(usize, Axis<F>)>,
+    metric: Option<Arc<dyn Metric<F>>>,
+    prior: Prior<F>,
+}
+
+impl<F: Real> Settings<F> {
+    /// The defaults, for a function of this many inputs.
+    pub fn new(inputs: usize) -> Self {
+        Self {
+            inputs,
+            outputs: 1,
+            lipschitz: F::zero(),
+            is_fixed: false,
+            noise_bound: F::zero(),
+            noise_fn: None,
+            threshold: None,
+            exponent: F::one(),
+            norm: None,
+            weights: None,
+            axes: Vec::new(),
+            metric: None,
+            prior: Prior::Constant(F::neg_infinity(), F::infinity()),
+        }
+    }
+
+    /// The number of outputs. They share one constant and one noise bound.
+    pub fn outputs(self, outputs: usize) -> Self {
+        Self { outputs, ..self }
+    }
+
+    /// The constant to start from. It rises just as far as the samples demand (Def. 2.4).
+    pub fn lipschitz(self, lipschitz: F) -> Self {
+        Self { lipschitz, is_fixed: false, ..self }
+    }
+
+    /// A constant that never changes. Samples that contradict it raise the noise bound in force.
+    pub fn fixed_lipschitz(self, lipschitz: F) -> Self {
+        Self { lipschitz, is_fixed: true, ..self }
+    }
+
+    /// The most by which an observed output differs from the true one.
+    pub fn noise_bound(self, noise_bound: F) -> Self {
+        Self { noise_bound, noise_fn: None, ..self }
+    }
+
+    /// A noise bound that depends on the input. It is evaluated once, at each sample. The default
+    /// threshold of a pair of samples is the sum of their bounds.
+    pub fn noise_bound_fn(self, bound: impl Fn(&[F]) -> F + Send + Sync + 'static) -> Self {
+        Self { noise_bound: F::zero(), noise_fn: Some(Arc::new(bound)), ..self }
+    }
+
+    /// The difference of outputs that is put down to noise when the constant is learnt. The noise
+    /// bound in force is at least half of it.
+    pub fn threshold(self, threshold: F) -> Self {
+        Self { threshold: Some(threshold), ..self }
+    }
+
+    /// The Hölder exponent.
+    pub fn exponent(self, exponent: F) -> Self {
+        Self { exponent, ..self }
+    }
+
+    /// The norm of the weighted differences.
+    pub fn norm(self, norm: Norm) -> Self {
+        Self { norm: Some(norm), ..self }
+    }
+
+    /// A factor on the difference along each input. An input of weight 0 is ignored.
+    pub fn weights(self, weights: &[F]) -> Self {
+        Self { weights: Some(weights.to_vec()), ..self }
+    }
+
+    /// Makes an input, counted from 0, periodic or monotone.
+    pub fn axis(mut self, input: usize, axis: Axis<F>) -> Self {
+        self.axes.push((input, axis));
+        self
+    }
+
+    /// A pseudo-metric in place of the norm, the weights and the axes.
+    pub fn metric(self, metric: impl Metric<F> + 'static) -> Self {
+        Self { metric: Some(Arc::new(metric)), ..self }
+    }
+
+    /// Prior bounds on every output. Either may be infinite.
+    pub fn bounds(self, low: F, high: F) -> Self {
+        Self { prior: Prior::Constant(low, high), ..self }
+    }
+
+    /// Prior bounds, lower then upper, as a function of the input and of the output's index.
+    pub fn bounds_fn(self, bounds: impl Fn(&[F], usize) -> (F, F) + Send + Sync + 'static) -> Self {
+        Self { prior: Prior::Varying(Arc::new(bounds)), ..self }
+    }
+
+    /// A model of these samples, given row by row.
+    pub fn fit(&self, inputs: &[F], outputs: &[F]) -> Result<Model<F>, Error> {
+        let mut model = self.build()?;
+        model.extend(inputs, outputs)?;
+        Ok(model)
+    }
+
+    /// A model with no samples yet.
+    pub fn build(&self) -> Result<Model<F>, Error> {
+        check::count("outputs", self.outputs, 1, MOST_COLUMNS)?;
+        let lipschitz = non_negative("lipschitz", self.lipschitz)?;
+        let mut noise_bound = non_negative("noise_bound", self.noise_bound)?;
+        let mut allowance = self.noise_fn.is_none().then_some(noise_bound + noise_bound);
+        if let Some(threshold) = self.threshold {
+            if self.is_fixed {
+                return Err(Error::Conflict("threshold", "fixed_lipschitz"));
+            }
+            allowance = Some(non_negative("threshold", threshold)?);
+            noise_bound = noise_bound.max(threshold * F::nearest(0.5));
+        }
+        if let Prior::Constant(..) = self.prior {
+            self.prior.at(&[], 0)?;
+        }
+        let geometry = self.geometry()?;
+        Ok(Model {
+            input_limit: input_limit(geometry.inputs.iter().map(|input| input.weight)),
+            tree: Tree::new(geometry, self.outputs, self.noise_fn.is_some(), lipschitz),
+            rule: Rule { is_fixed: self.is_fixed, allowance },
+            learnt: Learnt { lipschitz, gap: F::zero() },
+            start: lipschitz,
+            least_noise_bound: noise_bound,
+            noise_fn: self.noise_fn.clone(),
+            prior: self.prior.clone(),
+            next_number: 0,
+        })
+    }
+
+    fn geometry(&self) -> Result<Geometry<F>, Error> {
+        check::count("inputs", self.inputs, 1, MOST_COLUMNS)?;
+        let exponent = self.exponent.into();
+        let in_range = exponent > 0.0 && exponent <= 1.0;
+        check::setting("exponent", exponent, in_range, "above 0 and at most 1")?;
+        let replaced = [
+            ("norm", self.norm.is_some()),
+            ("weights", self.weights.is_some()),
+            ("axis", !self.axes.is_empty()),
+        ];
+        if let Some((name, _)) = replaced.iter().find(|(_, given)| *given && self.metric.is_some())
+        {
+            return Err(Error::Conflict("metric", name));
+        }
+        let mut inputs = alloc::vec![Input { weight: F::one(), axis: Axis::Plain }; self.inputs];
+        for &(input, axis) in &self.axes {
+            check::count("axis", input, 0, self.inputs - 1)?;
+            if let Axis::Periodic(period) = axis {
+                let in_range = period > F::zero() && period.into() <= F::LIMIT;
+                check::setting("period", period.into(), in_range, "positive and finite")?;
+            }
+            inputs[input].axis = axis;
+        }
+        if let Some(weights) = &self.weights {
+            inputs = weighted(&inputs, weights)?;
+        }
+        let (norm, metric) = (self.norm.unwrap_or_default(), self.metric.clone());
+        Ok(Geometry { inputs, norm, metric, exponent: self.exponent })
+    }
+}
+
+/// Checks a setting, and turns −0 into 0.
+pub(crate) fn non_negative<F: Real>(name: &'static str, value: F) -> Result<F, Error> {
+    let in_range = (0.0..=F::LIMIT).contains(&value.into());
+    check::setting(name, value.into(), in_range, "from 0 to 1e150 (1e16 in f32)")?;
+    Ok(value.abs())
+}
+
+/// The same inputs with other weights.
+pub(crate) fn weighted<F: Real>(
+    inputs: &[Input<F>],
+    weights: &[F],
+) -> Result<Vec<Input<F>>, Error> {
+    check::length("weights", weights.len(), inputs.len())?;
+    let weigh = |(input, &weight): (&Input<F>, &F)| {
+        if let Axis::Periodic(period) = input.axis {
+            non_negative("weight × period", weight * period)?;
+        }
+        Ok(Input { weight: non_negative("weights", weight)?, axis: input.axis })
+    };
+    inputs.iter().zip(weights).map(weigh).collect()
+}
+
+/// The largest input that stays within the limit after weighting.
+pub(crate) fn input_limit<F: Real>(weights: impl Iterator<Item = F>) -> f64 {
+    F::LIMIT / weights.fold(F::one(), F::max).into()
+}

@@ -1,0 +1,14 @@
+//! The model against its definition, the paper's lemmas, and bad input.
+
+mod behaviour;
+mod equals_scan;
+mod lemmas;
+mod refusals;
+mod scan;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
