@@ -1,0 +1,218 @@
+//! Hyperparameters by maximum marginal likelihood: BFGS on their logarithms, with exact gradients.
+
+use std::cell::RefCell;
+
+use argmin::core::{CostFunction, Executor, Gradient};
+use argmin::solver::linesearch::MoreThuenteLineSearch;
+use argmin::solver::quasinewton::BFGS;
+use base::simd::vectorised;
+use base::{Progress, check, math};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::inverse;
+use faer::{Mat, Par};
+use kernels::Kernel;
+
+use crate::{Error, Gp, Prior};
+
+/// The least noise variance, over the signal variance. It keeps the likelihood of exact data finite
+/// and its gradient accurate.
+const NOISE_FLOOR: f64 = 1e-8;
+/// A logarithm stays within this of where it started.
+const RANGE: f64 = 25.0;
+const MOST_EVALUATIONS: usize = 200;
+/// The search ends after this many evaluations in a row that gain less than `LEAST_GAIN` a sample.
+const PATIENCE: usize = 8;
+const LEAST_GAIN: f64 = 1e-7;
+
+impl Gp {
+    /// The gradient of the log marginal likelihood by the logarithms of the amplitude, of the
+    /// noise's standard deviation, and of each length scale (Rasmussen and Williams, Eq. 5.9).
+    pub fn log_likelihood_gradient(&self, outputs: &[f64]) -> Result<Vec<f64>, Error> {
+        let (size, prior) = (self.basis.len(), self.prior());
+        check::length("outputs", outputs.len(), size)?;
+        let (signal, scales) = (prior.amplitude.powi(2), prior.kernel.length_scales.len());
+        let mut inverse = Mat::zeros(size, size);
+        let mut scratch = MemBuffer::new(inverse::inverse_scratch::<f64>(size, Par::Seq));
+        inverse::inverse(
+            inverse.as_mut(),
+            self.factor.as_ref(),
+            Par::Seq,
+            MemStack::new(&mut scratch),
+        );
+
+        // Each derivative is a sum of `K⁻¹ − ααᵀ` times the derivative of `K`, here by columns.
+        let (mut gradient, mut trace) = (vec![0.0; 2 + scales], 0.0);
+        let (mut squares, mut slopes) = (vec![0.0; size], vec![0.0; size]);
+        for j in 0..size {
+            let (column, centre) = (&mut inverse.col_as_slice_mut(j)[j..], self.basis.centre(j));
+            let (squares, slopes, by_scale) =
+                (&mut squares[j..], &mut slopes[j..], &mut gradient[2..]);
+            trace += vectorised(
+                #[inline(always)]
+                || {
+                    math::add_scaled(column, -self.weights[j] / signal, &self.weights[j..]);
+                    self.basis.squares(&centre, squares);
+                    slopes.copy_from_slice(squares);
+                    prior.kernel.shape.slopes(slopes);
+                    slopes.iter_mut().zip(&*column).for_each(|(slope, weight)| *slope *= weight);
+                    for (input, derivative) in by_scale.iter_mut().enumerate() {
+                        if scales > 1 {
+                            squares.fill(0.0);
+                            self.basis.add_squares(input, centre[input], squares);
+                        }
+                        *derivative -= math::dot(slopes, squares);
+                    }
+                    column[0]
+                },
+            );
+        }
+        gradient[1] = -trace * prior.noise_variance / signal;
+        // Scaling the amplitude and the noise together scales the whole covariance.
+        gradient[0] = math::dot(outputs, &self.weights) / signal - size as f64 - gradient[1];
+        Ok(gradient)
+    }
+}
+
+impl Prior {
+    /// The prior at the local maximum of the marginal likelihood that BFGS reaches from this one.
+    /// It has as many length scales as this one, and a noise variance of at least 1e-8 of the
+    /// signal's.
+    pub fn optimised(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+    ) -> Result<Self, Error> {
+        self.optimised_watched(inputs, dimension, outputs, base::UNWATCHED)
+    }
+
+    /// As [`optimised`](Self::optimised), with a callback that sees the progress and may cancel.
+    pub fn optimised_watched(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        check::positive("amplitude", self.amplitude)?;
+        check::positive("noise_variance", self.noise_variance)?;
+        self.kernel
+            .length_scales
+            .iter()
+            .try_for_each(|&scale| check::positive("length_scale", scale))?;
+        let values = [self.amplitude, self.noise_variance.sqrt()];
+        let start: Vec<f64> =
+            values.iter().chain(&self.kernel.length_scales).map(|v| v.ln()).collect();
+        let objective =
+            Objective { prior: self, start: &start, inputs, dimension, outputs, progress };
+        let first = objective.evaluate(&start)?;
+        let record =
+            Record { best: first.clone(), last: first, evaluations: 1, idle: 0, cancelled: false };
+        let search = Search { objective, record: RefCell::new(record) };
+
+        let unit = |i| (0..start.len()).map(|j| f64::from(i == j)).collect();
+        let identity: Vec<Vec<f64>> = (0..start.len()).map(unit).collect();
+        let solver = BFGS::new(MoreThuenteLineSearch::new());
+        // However the solver ends, as when rounding defeats a line search, its best point stands.
+        let _ = Executor::new(&search, solver)
+            .configure(|state| state.param(start.clone()).inv_hessian(identity))
+            .run();
+        let record = search.record.into_inner();
+        if record.cancelled { Err(Error::Cancelled) } else { Ok(record.best.prior) }
+    }
+}
+
+/// The negative log likelihood for each sample, at one point.
+#[derive(Clone)]
+struct Evaluation {
+    point: Vec<f64>,
+    prior: Prior,
+    cost: f64,
+    gradient: Vec<f64>,
+}
+
+struct Objective<'a> {
+    prior: &'a Prior,
+    start: &'a [f64],
+    inputs: &'a [f64],
+    dimension: usize,
+    outputs: &'a [f64],
+    progress: Progress<'a>,
+}
+
+impl Objective<'_> {
+    fn evaluate(&self, point: &[f64]) -> Result<Evaluation, Error> {
+        let moves = point.iter().zip(self.start).map(|(at, start)| at - start);
+        let within =
+            moves.clone().zip(self.start).map(|(by, start)| start + by.clamp(-RANGE, RANGE));
+        let values: Vec<f64> = within.map(f64::exp).collect();
+        let (amplitude, floor) = (values[0], NOISE_FLOOR * values[0].powi(2));
+        let kernel = Kernel { shape: self.prior.kernel.shape, length_scales: values[2..].to_vec() };
+        let prior = Prior { kernel, amplitude, noise_variance: floor + values[1].powi(2) };
+        let gp = prior.fit(self.inputs, self.dimension, self.outputs)?;
+
+        let mut gradient = gp.log_likelihood_gradient(self.outputs)?;
+        let through_floor = gradient[1] * floor / prior.noise_variance;
+        gradient[0] += through_floor;
+        gradient[1] -= through_floor;
+        let scale = -1.0 / self.outputs.len() as f64;
+        for (derivative, by) in gradient.iter_mut().zip(moves) {
+            *derivative *= if by.abs() > RANGE { 0.0 } else { scale };
+        }
+        Ok(Evaluation { point: point.to_vec(), prior, cost: scale * gp.log_likelihood(), gradient })
+    }
+}
+
+struct Record {
+    best: Evaluation,
+    last: Evaluation,
+    evaluations: usize,
+    idle: usize,
+    cancelled: bool,
+}
+
+/// The objective as the solver sees it: cost and gradient from one factorisation, and an error to
+/// stop it.
+struct Search<'a> {
+    objective: Objective<'a>,
+    record: RefCell<Record>,
+}
+
+impl Search<'_> {
+    fn at(&self, point: &[f64]) -> Result<Evaluation, Error> {
+        let record = &mut *self.record.borrow_mut();
+        if record.last.point != point {
+            let done = record.evaluations as f64 / MOST_EVALUATIONS as f64;
+            record.cancelled |= (self.objective.progress)(done).is_break();
+            if record.cancelled || record.idle >= PATIENCE || done >= 1.0 {
+                return Err(Error::Cancelled);
+            }
+            record.last = self.objective.evaluate(point)?;
+            record.evaluations += 1;
+            record.idle =
+                if record.last.cost < record.best.cost - LEAST_GAIN { 0 } else { record.idle + 1 };
+            if record.last.cost < record.best.cost {
+                record.best = record.last.clone();
+            }
+        }
+        Ok(record.last.clone())
+    }
+}
+
+impl CostFunction for &Search<'_> {
+    type Param = Vec<f64>;
+    type Output = f64;
+
+    fn cost(&self, point: &Vec<f64>) -> Result<f64, argmin::core::Error> {
+        Ok(self.at(point)?.cost)
+    }
+}
+
+impl Gradient for &Search<'_> {
+    type Param = Vec<f64>;
+    type Gradient = Vec<f64>;
+
+    fn gradient(&self, point: &Vec<f64>) -> Result<Vec<f64>, argmin::core::Error> {
+        Ok(self.at(point)?.gradient)
+    }
+}

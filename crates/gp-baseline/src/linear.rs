@@ -1,0 +1,50 @@
+use base::{check, math};
+use faer::Mat;
+
+use crate::Error;
+
+/// Least squares with an intercept. Inputs that are constant get no weight, and inputs that repeat
+/// one another share theirs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinearModel {
+    /// The value where every input is 0.
+    pub intercept: f64,
+    /// One for each input.
+    pub slopes: Vec<f64>,
+}
+
+impl LinearModel {
+    /// Fits samples, with the inputs given row by row.
+    pub fn fit(inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Self, Error> {
+        let count = check::samples(inputs, dimension, outputs, usize::MAX)?;
+        let mut design = Mat::from_fn(count, dimension, |i, k| inputs[i * dimension + k]);
+        let (mut means, mut sizes) = (Vec::new(), Vec::new());
+        for k in 0..dimension {
+            let column = design.col_as_slice_mut(k);
+            means.push(centre(column));
+            let size = column.iter().fold(f64::MIN_POSITIVE, |size, x| x.abs().max(size));
+            column.iter_mut().for_each(|x| *x /= size);
+            sizes.push(if size > f64::MIN_POSITIVE { size } else { f64::INFINITY });
+        }
+        let mut centred = outputs.to_vec();
+        let mean = centre(&mut centred);
+        let scaled = kernels::least_squares(design.as_ref(), &centred)?;
+        let slopes: Vec<f64> = scaled.iter().zip(sizes).map(|(slope, size)| slope / size).collect();
+        Ok(Self { intercept: mean - math::dot(&slopes, &means), slopes })
+    }
+
+    /// The value at queries given row by row.
+    pub fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
+        check::rows("queries", queries, self.slopes.len())?;
+        let rows = queries.chunks_exact(self.slopes.len());
+        Ok(rows.map(|query| self.intercept + math::dot(&self.slopes, query)).collect())
+    }
+}
+
+/// Subtracts the mean, and returns it. Equal values become exactly 0.
+fn centre(values: &mut [f64]) -> f64 {
+    let first = values[0];
+    let shift = values.iter().map(|value| value - first).sum::<f64>() / values.len() as f64;
+    values.iter_mut().for_each(|value| *value = (*value - first) - shift);
+    first + shift
+}

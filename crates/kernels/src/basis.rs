@@ -1,0 +1,135 @@
+use base::simd::vectorised;
+use base::{InputError, check, math};
+use faer::Mat;
+use rayon::prelude::*;
+
+use crate::{Kernel, Shape};
+
+/// Kernel evaluations that are worth a thread.
+const PIECE: usize = 1 << 16;
+
+/// A kernel placed at each of some centres. Its values have the same bits on every processor.
+#[derive(Clone, Debug)]
+pub struct Basis {
+    shape: Shape,
+    rates: Vec<f64>,
+    /// The centres, by input.
+    columns: Vec<Vec<f64>>,
+}
+
+impl Basis {
+    /// Places `kernel` at `centres`, given row by row.
+    pub fn new(kernel: &Kernel, centres: &[f64], dimension: usize) -> Result<Self, InputError> {
+        let rates = kernel.rates(dimension)?;
+        check::rows("inputs", centres, dimension)?;
+        let column = |k| centres.chunks_exact(dimension).map(|row| row[k]).collect();
+        Ok(Self { shape: kernel.shape, rates, columns: (0..dimension).map(column).collect() })
+    }
+
+    /// The number of centres.
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// Whether there are no centres.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of inputs.
+    pub fn dimension(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The coordinates of one centre.
+    pub fn centre(&self, index: usize) -> Vec<f64> {
+        self.columns.iter().map(|column| column[index]).collect()
+    }
+
+    /// Adds a centre at the end.
+    pub fn push(&mut self, centre: &[f64]) -> Result<(), InputError> {
+        check::row("input", centre, self.dimension())?;
+        self.columns.iter_mut().zip(centre).for_each(|(column, &x)| column.push(x));
+        Ok(())
+    }
+
+    /// Drops a centre, and keeps the order of the others.
+    pub fn remove(&mut self, index: usize) {
+        self.columns.iter_mut().for_each(|column| drop(column.drain(index..=index)));
+    }
+
+    /// Adds to `squares` one input's share of the scaled squared distance to each of the last
+    /// `squares.len()` centres.
+    #[inline(always)]
+    pub fn add_squares(&self, input: usize, x: f64, squares: &mut [f64]) {
+        let (rate, centres) =
+            (self.rates[input], &self.columns[input][self.len() - squares.len()..]);
+        for (square, centre) in squares.iter_mut().zip(centres) {
+            let gap = (x - centre) * rate;
+            *square += gap * gap;
+        }
+    }
+
+    /// The scaled squared distances from a point to the last `squares.len()` centres.
+    #[inline(always)]
+    pub fn squares(&self, point: &[f64], squares: &mut [f64]) {
+        squares.fill(0.0);
+        for (input, &x) in point.iter().enumerate() {
+            self.add_squares(input, x, squares);
+        }
+    }
+
+    /// The kernel between a point and each of the last `values.len()` centres.
+    pub fn values(&self, point: &[f64], values: &mut [f64]) {
+        vectorised(
+            #[inline(always)]
+            || {
+                self.squares(point, values);
+                self.shape.values(values);
+            },
+        );
+    }
+
+    /// The lower triangle of the Gram matrix, with zeros above it.
+    pub fn lower_gram(&self) -> Mat<f64> {
+        let mut gram = Mat::zeros(self.len(), self.len());
+        for index in 0..self.len() {
+            self.values(&self.centre(index), &mut gram.col_as_slice_mut(index)[index..]);
+        }
+        gram
+    }
+
+    /// The kernel between each centre (by row) and each of some points (by column).
+    pub fn cross(&self, points: &[f64]) -> Mat<f64> {
+        let points = points.chunks_exact(self.dimension());
+        let mut cross = Mat::zeros(self.len(), points.len());
+        for (index, point) in points.enumerate() {
+            self.values(point, cross.col_as_slice_mut(index));
+        }
+        cross
+    }
+
+    /// The weighted sum of the kernels at each query. A large batch uses all threads.
+    pub fn combine(&self, weights: &[f64], queries: &[f64]) -> Result<Vec<f64>, InputError> {
+        check::length("weights", weights.len(), self.len())?;
+        let mut sums = vec![0.0; check::rows("queries", queries, self.dimension())?];
+        let answer = |(sums, queries): (&mut [f64], &[f64])| {
+            let mut values = vec![0.0; self.len()];
+            for (sum, query) in sums.iter_mut().zip(queries.chunks_exact(self.dimension())) {
+                self.values(query, &mut values);
+                *sum = vectorised(
+                    #[inline(always)]
+                    || math::dot(&values, weights),
+                );
+            }
+        };
+        let piece = PIECE.div_ceil(self.len().max(1));
+        if sums.len() <= piece {
+            answer((&mut sums, queries));
+        } else {
+            let queries = queries.par_chunks(piece * self.dimension());
+            sums.par_chunks_mut(piece).zip(queries).for_each(answer);
+        }
+        Ok(sums)
+    }
+}

@@ -1,0 +1,169 @@
+//! The learners as adaptive elements of the MRAC loop.
+
+use gp_baseline::{Dropping, Kernel, OnlineGp, OnlineSettings, Shape};
+use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
+use serde::Deserialize;
+use wingrock::{AdaptiveElement, ElementError, Hold, Mrac, Observation, Pd};
+
+use crate::{Error, LackiMethod, NoSettings, Regressor};
+
+/// The adaptive elements. A variant's name, in lower case, is its `kind` in a manifest.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Element {
+    /// No adaptation.
+    Pd(NoSettings),
+    /// Repeats the last drift seen.
+    Hold(NoSettings),
+    /// Kinky inference on every sample.
+    Lacki(LackiMethod),
+    /// The budgeted online Gaussian process.
+    Gp(OnlineGpElement),
+    /// A radial basis function network with its adaptive law.
+    Rbfn(RbfnElement),
+}
+
+impl Element {
+    /// A learner with no samples yet, for this loop.
+    pub fn build<const M: usize>(
+        &self,
+        mrac: &Mrac<M>,
+    ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+        Ok(match self {
+            Self::Pd(_) => Box::new(Pd),
+            Self::Hold(_) => Box::new(Hold::default()),
+            Self::Lacki(method) => {
+                let mut model = method.settings(2 * M)?.outputs(M).build()?;
+                model.reserve(mrac.steps)?;
+                Box::new(Lacki::<M>(model))
+            }
+            Self::Gp(settings) => Box::new(Gp(settings.build(M)?)),
+            Self::Rbfn(settings) => Box::new(settings.build(mrac)?),
+        })
+    }
+}
+
+struct Lacki<const M: usize>(ki::Model);
+
+impl<const M: usize> AdaptiveElement for Lacki<M> {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
+        let mut predictions = [ki::Prediction::default(); M];
+        self.0.predict_into(state, &mut predictions)?;
+        drift.iter_mut().zip(predictions).for_each(|(drift, at)| *drift = at.value);
+        Ok(())
+    }
+
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
+        self.0.insert(observation.state, observation.drift)?;
+        Ok(())
+    }
+
+    fn learnt(&self) -> Vec<(&'static str, f64)> {
+        self.0.learnt()
+    }
+}
+
+/// The settings of the online Gaussian process. [`OnlineSettings`] has their meanings and defaults.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct OnlineGpElement {
+    pub kernel: Shape,
+    pub length_scale: f64,
+    pub noise_variance: f64,
+    pub novelty_tolerance: f64,
+    pub budget: usize,
+    pub dropping: Dropping,
+}
+
+impl Default for OnlineGpElement {
+    fn default() -> Self {
+        let OnlineSettings { kernel, noise_variance, novelty_tolerance, budget, dropping } =
+            OnlineSettings::default();
+        let (kernel, length_scale) = (kernel.shape, kernel.length_scales[0]);
+        Self { kernel, length_scale, noise_variance, novelty_tolerance, budget, dropping }
+    }
+}
+
+impl OnlineGpElement {
+    fn build(&self, degrees: usize) -> Result<OnlineGp, Error> {
+        let Self { kernel, length_scale, noise_variance, novelty_tolerance, budget, dropping } =
+            *self;
+        let kernel = Kernel { shape: kernel, length_scales: vec![length_scale] };
+        let settings =
+            OnlineSettings { kernel, noise_variance, novelty_tolerance, budget, dropping };
+        Ok(settings.build(2 * degrees, degrees)?)
+    }
+}
+
+struct Gp(OnlineGp);
+
+impl AdaptiveElement for Gp {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
+        Ok(self.0.predict(state, drift)?)
+    }
+
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
+        Ok(self.0.insert(observation.state, observation.drift)?)
+    }
+}
+
+/// The settings of the network. [`LawSettings`] has the meanings and defaults of the last three.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct RbfnElement {
+    /// Centres along each state, by default 10.
+    pub grid_side: usize,
+    /// The centres lie within this of 0, by default 1.
+    pub grid_extent: f64,
+    /// By default 0.3.
+    pub length_scale: f64,
+    pub learning_rate: f64,
+    pub weight_bound: f64,
+    pub projection_tolerance: f64,
+}
+
+impl Default for RbfnElement {
+    fn default() -> Self {
+        let LawSettings { learning_rate, weight_bound, projection_tolerance } =
+            LawSettings::default();
+        Self {
+            grid_side: 10,
+            grid_extent: 1.0,
+            length_scale: 0.3,
+            learning_rate,
+            weight_bound,
+            projection_tolerance,
+        }
+    }
+}
+
+impl RbfnElement {
+    fn build<const M: usize>(&self, mrac: &Mrac<M>) -> Result<Rbfn, Error> {
+        base::check::positive("grid_extent", self.grid_extent)?;
+        let Self { learning_rate, weight_bound, projection_tolerance, .. } = *self;
+        let ranges = vec![(-self.grid_extent, self.grid_extent); 2 * M];
+        let network = Network::on_grid(&ranges, self.grid_side, self.length_scale, M)?;
+        let [position, velocity] =
+            [mrac.position_gain, mrac.velocity_gain].map(|gain| gain.transpose());
+        let law = LawSettings { learning_rate, weight_bound, projection_tolerance };
+        let law = law.build(M, position.as_slice(), velocity.as_slice(), mrac.time_step)?;
+        Ok(Rbfn { network, law })
+    }
+}
+
+struct Rbfn {
+    network: Network,
+    law: AdaptiveLaw,
+}
+
+impl AdaptiveElement for Rbfn {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
+        Ok(Network::predict(&mut self.network, state, drift)?)
+    }
+
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
+        Ok(self.law.step(&mut self.network, observation.state, observation.error)?)
+    }
+}

@@ -1,0 +1,88 @@
+use base::Progress;
+use gp_baseline::{Gp, Kernel, Prior, Shape};
+use serde::Deserialize;
+
+use crate::method::thinned;
+use crate::{Data, Error, Regressor, Scaling};
+
+/// The likelihood is maximised on at most this many samples, evenly spread through the data.
+const MOST_TUNING_SAMPLES: usize = 2000;
+
+/// An exact Gaussian process. With `optimise`, the hyperparameters are where the search starts.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GpMethod {
+    /// By default squared-exponential.
+    pub kernel: Shape,
+    /// By default 1.
+    pub amplitude: f64,
+    /// By default the root of the number of inputs.
+    pub length_scale: Option<f64>,
+    /// By default 0.1.
+    pub noise_variance: f64,
+    /// Maximise the marginal likelihood, as is the default.
+    pub optimise: bool,
+    /// Give each input a length scale of its own, as is the default.
+    pub per_input: bool,
+    /// Standardise the inputs and the output, as is the default. The hyperparameters are then in
+    /// standard units.
+    pub standardise: bool,
+}
+
+impl Default for GpMethod {
+    fn default() -> Self {
+        Self {
+            kernel: Shape::SquaredExponential,
+            amplitude: 1.0,
+            length_scale: None,
+            noise_variance: 0.1,
+            optimise: true,
+            per_input: true,
+            standardise: true,
+        }
+    }
+}
+
+pub(crate) struct ScaledGp {
+    gp: Gp,
+    inputs: Scaling,
+    output: Scaling,
+    samples: usize,
+}
+
+impl GpMethod {
+    pub(crate) fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<ScaledGp, Error> {
+        let (samples, dimension) = (data.count()?, data.dimension);
+        base::check::count("samples of an exact GP", samples, 1, gp_baseline::MOST_SAMPLES)?;
+        let scaling = |rows, columns| match self.standardise {
+            true => Scaling::standard(rows, columns),
+            false => Ok(Scaling::identity(columns)),
+        };
+        let (inputs, output) = (scaling(data.inputs, dimension)?, scaling(data.outputs, 1)?);
+        let (x, y) = (inputs.apply(data.inputs), output.apply(data.outputs));
+        let length_scale = self.length_scale.unwrap_or((dimension as f64).sqrt());
+        let length_scales = vec![length_scale; if self.per_input { dimension } else { 1 }];
+        let kernel = Kernel { shape: self.kernel, length_scales };
+        let mut prior =
+            Prior { kernel, amplitude: self.amplitude, noise_variance: self.noise_variance };
+        if self.optimise {
+            let x = thinned(&x, dimension, MOST_TUNING_SAMPLES);
+            let y = thinned(&y, 1, MOST_TUNING_SAMPLES);
+            prior = prior.optimised_watched(&x, dimension, &y, progress)?;
+        }
+        Ok(ScaledGp { gp: prior.fit(&x, dimension, &y)?, inputs, output, samples })
+    }
+}
+
+impl Regressor for ScaledGp {
+    fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut means = self.gp.mean(&self.inputs.apply(queries))?;
+        self.output.undo(&mut means);
+        Ok(means)
+    }
+
+    fn learnt(&self) -> Vec<(&'static str, f64)> {
+        let mean = self.gp.log_likelihood() / self.samples as f64 - self.output.scales[0].ln();
+        vec![("mean_log_likelihood", mean)]
+    }
+}
