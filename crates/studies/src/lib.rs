@@ -1,1 +1,14 @@
-//! x
+//! One module for each kind of experiment: what its cells compute, and how they are drawn.
+
+mod plots;
+mod regression;
+mod scoring;
+mod table;
+mod wingrock;
+
+use harness::Study;
+pub use plots::comparison;
+pub use scoring::{MEASURES, score};
+
+/// Every kind of experiment.
+pub static STUDIES: &[&dyn Study] = &[&regression::Regression, &wingrock::Control, &table::TABLE];

@@ -1,0 +1,239 @@
+//! The layout of a figure: banner, legend, and each panel's titles and axes.
+
+use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::marks::{rgb, shade};
+use crate::scale::{PADDING, Scale};
+use crate::{Axis, Colour, Error, Figure, Mark, Panel, Series, Stroke};
+
+type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// Plotters rounds to whole pixels, so the figure is drawn large.
+const WIDTH: i32 = 1860;
+const TITLE: i32 = 31;
+const TEXT: i32 = 28;
+const SMALL: i32 = 24;
+const LINE: i32 = 30;
+const LEGEND_LINE: i32 = 40;
+const KEY: i32 = 50;
+
+fn font(size: i32, colour: Colour, align: HPos) -> TextStyle<'static> {
+    let font = ("DejaVu Sans, Verdana, sans-serif", size).into_font();
+    font.color(&rgb(colour)).pos(Pos::new(align, VPos::Center))
+}
+
+/// About how wide a text is.
+fn width(text: &str, size: i32) -> i32 {
+    text.chars().count().min(1000) as i32 * size / 2
+}
+
+/// Control characters have no place in XML.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// Writes one line, in smaller letters if it would not fit in `room`.
+fn write(
+    canvas: &Canvas<'_>,
+    text: &str,
+    at: (i32, i32),
+    style: TextStyle<'_>,
+    room: i32,
+) -> Result<(), Error> {
+    let size = style.font.get_size();
+    let shrink = (f64::from(room) / f64::from(width(text, size as i32))).clamp(0.4, 1.0);
+    let style = TextStyle { font: style.font.resize(size * shrink), ..style };
+    canvas.draw_text(&printable(text), &style, at).map_err(Error::of)
+}
+
+impl Figure {
+    pub(crate) fn svg(&self) -> Result<String, Error> {
+        let columns = self.columns.min(self.panels.len()).max(1);
+        let rows: Vec<&[Panel]> = self.panels.chunks(columns).collect();
+        let panel_width = WIDTH / columns.max(2) as i32;
+        let panel_width = if columns == 1 { panel_width * 3 / 2 } else { panel_width };
+        let full_width = panel_width * columns as i32;
+        let plot_height = match (rows.len(), columns) {
+            (1, ..=2) => 620,
+            (..=2, _) => 470,
+            _ => 370,
+        };
+        let heading = |row: &[Panel]| {
+            50 + LINE * row.iter().map(|panel| panel.all_notes().len()).max().unwrap_or(0) as i32
+        };
+        let banner = if self.banner.is_some() { LEGEND_LINE } else { 0 };
+        let legend = self.legend(full_width, banner + 30);
+        let mut top = legend.last().map_or(banner + 10, |(_, (_, y))| y + 25);
+        let height = top + rows.iter().map(|row| heading(row) + plot_height).sum::<i32>();
+
+        let mut svg = String::new();
+        let canvas = SVGBackend::with_string(&mut svg, (full_width as u32, height as u32))
+            .into_drawing_area();
+        canvas.fill(&WHITE).map_err(Error::of)?;
+        if let Some(banner) = &self.banner {
+            write(
+                &canvas,
+                banner,
+                (full_width / 2, 26),
+                font(TEXT, Colour::VERMILLION, HPos::Center),
+                full_width,
+            )?;
+        }
+        legend.into_iter().try_for_each(|(series, at)| series.draw_key(&canvas, at))?;
+        for row in rows {
+            for (panel, column) in row.iter().zip(0..) {
+                let size = (panel_width, heading(row) + plot_height);
+                panel.draw(
+                    &canvas.clone().shrink((column * panel_width, top), size),
+                    heading(row),
+                )?;
+            }
+            top += heading(row) + plot_height;
+        }
+        canvas.present().map_err(Error::of)?;
+        drop(canvas);
+        Ok(svg)
+    }
+
+    /// The first series of each label, and its place above the panels, where it covers no data.
+    fn legend(&self, room: i32, top: i32) -> Vec<(&Series, (i32, i32))> {
+        const LEFT: i32 = 40;
+        let (mut entries, mut x, mut y) = (Vec::<(&Series, _)>::new(), LEFT, top);
+        for series in self.panels.iter().flat_map(|panel| &panel.series) {
+            if series.label.is_empty() || entries.iter().any(|entry| entry.0.label == series.label)
+            {
+                continue;
+            }
+            let needed = KEY + 12 + width(&series.label, TEXT);
+            if x + needed > room && x > LEFT {
+                (x, y) = (LEFT, y + LEGEND_LINE);
+            }
+            entries.push((series, (x, y)));
+            x += needed + 24;
+        }
+        entries
+    }
+}
+
+impl Series {
+    fn draw_key(&self, canvas: &Canvas<'_>, (x, y): (i32, i32)) -> Result<(), Error> {
+        let (colour, line, middle) = (rgb(self.colour), [(x, y), (x + KEY, y)], (x + KEY / 2, y));
+        match self.mark {
+            Mark::Line(_, Stroke::Dashed) => {
+                canvas.draw(&DashedPathElement::new(line, 10, 8, colour.stroke_width(3)))
+            }
+            Mark::Line(..) => canvas.draw(&PathElement::new(line, colour.stroke_width(5))),
+            Mark::Points(_) => canvas.draw(&Circle::new(middle, 5, colour.filled())),
+            Mark::Crosses(_) => canvas.draw(&Cross::new(middle, 9, colour.stroke_width(4))),
+            _ => canvas
+                .draw(&Rectangle::new([(x, y - 11), (x + KEY, y + 11)], colour.mix(0.25).filled())),
+        }
+        .map_err(Error::of)?;
+        write(canvas, &self.label, (x + KEY + 12, y), font(TEXT, Colour::BLACK, HPos::Left), WIDTH)
+    }
+}
+
+impl Panel {
+    fn all_notes(&self) -> Vec<String> {
+        let left_out: usize = self.series.iter().map(|series| series.mark.left_out(self)).sum();
+        let reason =
+            if self.x.log || self.y.log { "not positive or not finite" } else { "not finite" };
+        let note = (left_out > 0).then(|| format!("{left_out} left out: {reason}"));
+        self.notes.iter().cloned().chain(note).collect()
+    }
+
+    fn draw(&self, canvas: &Canvas<'_>, heading: i32) -> Result<(), Error> {
+        let extent: Vec<_> =
+            self.series.iter().flat_map(|series| series.mark.extent(self)).collect();
+        let bar = self.series.iter().find_map(|series| series.mark.colour_bar());
+        let padding = if bar.is_some() { 0.0 } else { PADDING };
+        let x = Scale::fit(&self.x, extent.iter().map(|point| point.0), padding);
+        let y = Scale::fit(&self.y, extent.iter().map(|point| point.1), padding);
+        let (full_width, height) = (canvas.dim_in_pixel().0 as i32, canvas.dim_in_pixel().1 as i32);
+        let (left, bottom) = (label_room(&y).max(125), 92);
+        let right = bar.as_ref().map_or(28, |(_, scale)| 55 + label_room(scale));
+        let (plot_width, plot_height) = (full_width - left - right, height - heading - bottom);
+
+        let mut chart = ChartBuilder::on(canvas)
+            .margin_top(heading)
+            .margin_right(right)
+            .y_label_area_size(left)
+            .x_label_area_size(bottom)
+            .build_cartesian_2d(x.clone(), y)
+            .map_err(Error::of)?;
+        chart
+            .configure_mesh()
+            .light_line_style(TRANSPARENT)
+            .bold_line_style(RGBColor(228, 228, 228).stroke_width(1))
+            .axis_style(rgb(Colour::GREY).stroke_width(2))
+            .set_all_tick_mark_size(7)
+            .label_style(font(SMALL + 2, Colour::BLACK, HPos::Center))
+            .x_label_formatter(&|_| String::new())
+            .draw()
+            .map_err(Error::of)?;
+        self.series.iter().try_for_each(|series| series.draw(chart.plotting_area(), self))?;
+
+        let (middle, centred) =
+            (left + plot_width / 2, |size, colour| font(size, colour, HPos::Center));
+        let room = 2 * (full_width - middle);
+        write(canvas, &self.title, (middle, 26), centred(TITLE, Colour::BLACK), room)?;
+        for (note, line) in self.all_notes().iter().zip(0..) {
+            write(canvas, note, (middle, 60 + LINE * line), centred(SMALL, Colour::GREY), room)?;
+        }
+        let room = plot_width / x.ticks.len().max(1) as i32;
+        for (at, label) in &x.ticks {
+            let across = left + (x.fraction(*at) * f64::from(plot_width)) as i32;
+            for (text, line) in label.lines().zip(0..) {
+                let style = if line == 0 {
+                    centred(SMALL + 2, Colour::BLACK)
+                } else {
+                    centred(SMALL, Colour::GREY)
+                };
+                write(canvas, text, (across, height - bottom + 24 + line * 25), style, room + 8)?;
+            }
+        }
+        write(
+            canvas,
+            &self.x.label,
+            (middle, height - 32),
+            centred(TEXT, Colour::BLACK),
+            plot_width,
+        )?;
+        write_upright(canvas, &self.y, (24, heading + plot_height / 2), height - 20)?;
+        let Some((axis, scale)) = bar else { return Ok(()) };
+        draw_colour_bar(
+            &canvas.clone().shrink((full_width - right, heading), (right, plot_height)),
+            axis,
+            &scale,
+        )
+    }
+}
+
+/// The width of a vertical axis's tick labels and title.
+fn label_room(scale: &Scale) -> i32 {
+    58 + scale.ticks.iter().map(|tick| width(&tick.1, SMALL + 2)).max().unwrap_or(0)
+}
+
+fn write_upright(canvas: &Canvas<'_>, axis: &Axis, at: (i32, i32), room: i32) -> Result<(), Error> {
+    let style = font(TEXT, Colour::BLACK, HPos::Center).transform(FontTransform::Rotate270);
+    write(canvas, &axis.label, at, style, room)
+}
+
+fn draw_colour_bar(canvas: &Canvas<'_>, axis: &Axis, scale: &Scale) -> Result<(), Error> {
+    const STEPS: i32 = 64;
+    let (full_width, height) = (canvas.dim_in_pixel().0 as i32, canvas.dim_in_pixel().1 as i32);
+    for step in 0..STEPS {
+        let corners =
+            [(18, height - step * height / STEPS), (44, height - (step + 1) * height / STEPS)];
+        let colour = shade((f64::from(step) + 0.5) / f64::from(STEPS));
+        canvas.draw(&Rectangle::new(corners, colour.filled())).map_err(Error::of)?;
+    }
+    for (at, label) in &scale.ticks {
+        let at = (52, (f64::from(height) * (1.0 - scale.fraction(*at))) as i32);
+        write(canvas, label, at, font(SMALL + 2, Colour::BLACK, HPos::Left), WIDTH)?;
+    }
+    write_upright(canvas, axis, (full_width - 32, height / 2), height)
+}

@@ -1,0 +1,140 @@
+//! What a figure shows, with nothing about how it is drawn.
+
+/// Red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Colour(pub u8, pub u8, pub u8);
+
+/// Okabe and Ito's palette, which readers with colour blindness can tell apart, and two greys.
+#[allow(missing_docs)]
+impl Colour {
+    pub const BLUE: Self = Self(0, 114, 178);
+    pub const SKY: Self = Self(86, 180, 233);
+    pub const VERMILLION: Self = Self(213, 94, 0);
+    pub const ORANGE: Self = Self(230, 159, 0);
+    pub const GREEN: Self = Self(0, 158, 115);
+    pub const PURPLE: Self = Self(204, 121, 167);
+    pub const BLACK: Self = Self(0, 0, 0);
+    pub const GREY: Self = Self(110, 110, 110);
+    pub const LIGHT_GREY: Self = Self(175, 175, 175);
+}
+
+/// Panels in a grid, under one legend.
+#[derive(Clone, Debug, Default)]
+pub struct Figure {
+    /// Row by row.
+    pub panels: Vec<Panel>,
+    /// Panels in a row.
+    pub columns: usize,
+    /// A warning across the top, such as that the data are partial.
+    pub banner: Option<String>,
+}
+
+impl Figure {
+    /// A figure with this many panels in a row.
+    pub fn new(columns: usize, panels: Vec<Panel>) -> Self {
+        Self { panels, columns, banner: None }
+    }
+}
+
+/// One pair of axes.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Panel {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    /// Drawn first to last.
+    pub series: Vec<Series>,
+    /// Small print under the title.
+    pub notes: Vec<String>,
+}
+
+impl Panel {
+    /// An empty panel.
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
+        Self { title: title.into(), x, y, series: Vec::new(), notes: Vec::new() }
+    }
+
+    /// Adds a series. One with an empty label stays out of the legend.
+    #[must_use]
+    pub fn with(mut self, label: impl Into<String>, colour: Colour, mark: Mark) -> Self {
+        self.series.push(Series { label: label.into(), colour, mark });
+        self
+    }
+}
+
+/// An axis, which spans the data.
+#[derive(Clone, Debug, Default)]
+pub struct Axis {
+    /// With the unit, if there is one.
+    pub label: String,
+    /// Logarithmic.
+    pub log: bool,
+    /// Values that it must span as well.
+    pub includes: Vec<f64>,
+    /// Where to put ticks, if not at round numbers.
+    pub ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// A linear axis.
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    /// A logarithmic axis.
+    pub fn log(label: impl Into<String>) -> Self {
+        Self { log: true, ..Self::linear(label) }
+    }
+
+    /// Named places at 0, 1, 2 and so on. A name may have several lines.
+    pub fn categories(names: impl IntoIterator<Item = String>) -> Self {
+        let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();
+        Self { includes: vec![-0.4, ticks.len() as f64 - 0.6], ticks, ..Self::default() }
+    }
+
+    /// Makes the axis span these values too, as when panels are to be compared.
+    #[must_use]
+    pub fn including(mut self, values: impl IntoIterator<Item = f64>) -> Self {
+        self.includes.extend(values);
+        self
+    }
+}
+
+/// A mark, with its entry in the legend.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Series {
+    pub label: String,
+    pub colour: Colour,
+    pub mark: Mark,
+}
+
+/// How a line is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Stroke {
+    Solid,
+    Thin,
+    Dashed,
+    /// Solid, with a dot at each point.
+    Marked,
+}
+
+/// Data, and the shape that it takes.
+#[derive(Clone, Debug)]
+pub enum Mark {
+    /// A line through points. It breaks where one is left out.
+    Line(Vec<(f64, f64)>, Stroke),
+    /// Dots.
+    Points(Vec<(f64, f64)>),
+    /// Crosses, to single out a few points.
+    Crosses(Vec<(f64, f64)>),
+    /// A shaded band through `(x, low, high)`. On a log axis, a low end below 0 reaches the edge.
+    Band(Vec<(f64, f64, f64)>),
+    /// A box plot of values at one `x`: the quartiles, whiskers to the last values within 1.5
+    /// box heights, and each value beyond as a dot.
+    Box(f64, Vec<f64>),
+    /// Coloured cells of a grid, each `(x, y, value)`, with the label and scale of the colour bar.
+    Map(Vec<(f64, f64, f64)>, Axis),
+}

@@ -1,0 +1,82 @@
+//! Making a run the stored result.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use tables::Table;
+
+use crate::check::is_timing;
+use crate::results::{self, COMPANIONS, MANIFEST, Results};
+use crate::{Error, Project};
+
+/// Whether two tables agree to the bit in everything but timings and metadata.
+fn same_numbers(a: &Table, b: &Table) -> bool {
+    let columns: Vec<&str> = a.names().filter(|name| !is_timing(name)).collect();
+    a.len() == b.len()
+        && a.names().eq(b.names())
+        && a.rows()
+            .zip(b.rows())
+            .all(|(a, b)| columns.iter().all(|column| a.get(column) == b.get(column)))
+}
+
+impl Project {
+    /// Refuses a run that is not the whole of its experiment as that now stands. The run takes on the
+    /// present manifest, which may differ in claims, figures and tolerances.
+    pub(crate) fn vet(&self, mut run: Results, into: &Path) -> Result<Results, Error> {
+        let refuse = |name: &str, reason| Err(Error::Unblessable { name: name.to_owned(), reason });
+        if run.is_partial() {
+            return refuse(
+                &run.manifest.name,
+                "the run is partial; run it without --quick and --only",
+            );
+        }
+        if crate::project::same_place(into, &self.results) || into == self.results {
+            if self.is_users_own(&run)? {
+                return refuse(
+                    &run.manifest.name,
+                    "it is not in the folder of experiments; add it there, or give --into",
+                );
+            }
+            run.manifest = self.manifest(&run.manifest.name)?;
+        }
+        let (cells, rows) = (run.manifest.cells(), run.table.rows().map(|row| row.text("cell")));
+        if cells.iter().map(|cell| cell.id.as_str()).collect::<HashSet<_>>() != rows.collect() {
+            return refuse(
+                &run.manifest.name,
+                "the run's settings are not those of its manifest; run it again",
+            );
+        }
+        run.findings()?;
+        Ok(run)
+    }
+
+    /// Stores a vetted run with its figures, and says whether anything changed. Unless `forced`,
+    /// stored timings and provenance stay where the other numbers are the same.
+    pub(crate) fn bless(
+        &self,
+        mut run: Results,
+        from: &Path,
+        into: &Path,
+        forced: bool,
+    ) -> Result<bool, Error> {
+        let mut curves = run.curves(from)?;
+        if !forced && let Some(stored) = self.read(into, &run.manifest.name)? {
+            let stored_curves = stored.curves(into)?;
+            if same_numbers(&run.table, &stored.table) && same_numbers(&curves, &stored_curves) {
+                if stored.manifest.text == run.manifest.text {
+                    return Ok(false);
+                }
+                (run.table, curves) = (stored.table, stored_curves);
+            }
+        }
+        for table in [&mut run.table, &mut curves] {
+            table.metadata.shift_remove(COMPANIONS);
+            table.metadata.insert(MANIFEST.into(), run.manifest.text.clone());
+        }
+        let figures = run.draw(&curves, self.is_users_own(&run)?)?;
+        results::check_replaceable(into, &run.manifest.name)?;
+        results::write(into, &run.manifest.name, &run.table, &curves)?;
+        figures.iter().try_for_each(|figure| figure.write(into))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,148 @@
+//! One run of one method at one choice of settings: a row of the result table.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::random::{Stream, digest};
+use serde::de::value::{MapAccessDeserializer, MapDeserializer};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use tables::Value;
+
+use crate::StudyError;
+use crate::error::Fault;
+use crate::sweep::stored;
+
+/// The columns that every table starts with.
+pub(crate) const OWN_COLUMNS: [&str; 4] = ["cell", "method", "trial", "kind"];
+
+/// One setting's value in one cell.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub key: Arc<str>,
+    /// Where the key stands in the manifest.
+    pub at: usize,
+    pub value: toml::Value,
+    /// It is one of several in a list or range.
+    pub is_swept: bool,
+}
+
+/// Everything that a study may know while it computes a row.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    pub(crate) id: String,
+    pub(crate) seed: u64,
+    pub(crate) trial: usize,
+    pub(crate) label: Arc<str>,
+    pub(crate) kind: Arc<str>,
+    pub(crate) shared: Arc<[Setting]>,
+    pub(crate) own: Vec<Setting>,
+    /// Where the settings and the method stand in the manifest.
+    pub(crate) at: (usize, usize),
+    pub(crate) folder: Arc<Path>,
+}
+
+pub(crate) fn stream(seed: u64, trial: usize, names: &[&str]) -> Stream {
+    Stream::named([&*seed.to_string(), &*trial.to_string()].iter().chain(names))
+}
+
+impl Cell {
+    /// A random stream of this trial. It depends only on the seed, the trial and `name`, so every
+    /// method and every setting of a trial gets the same draws.
+    pub fn stream(&self, name: &str) -> Stream {
+        stream(self.seed, self.trial, &[name])
+    }
+
+    /// The experiment's settings.
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, StudyError> {
+        read(&self.shared, self.at.0, |settings| T::deserialize(settings))
+    }
+
+    /// The method's `kind`.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// The method, as an enum whose variant is its kind and holds its settings.
+    pub fn method<T: DeserializeOwned>(&self) -> Result<T, StudyError> {
+        read(&self.own, self.at.1, |settings| {
+            let variant = MapDeserializer::new(std::iter::once((&*self.kind, settings)));
+            T::deserialize(MapAccessDeserializer::new(variant))
+        })
+    }
+
+    /// A path that the manifest gives, which is relative to the manifest's folder.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        self.folder.join(path)
+    }
+
+    pub(crate) fn all_settings(&self) -> impl Iterator<Item = &Setting> {
+        self.shared.iter().chain(&self.own)
+    }
+
+    /// The first 8 bytes, in hexadecimal, of the digest of the study's kind, the seed, the trial, the
+    /// method's label and kind, and each setting's key and printed value in order of key.
+    pub(crate) fn identified(mut self, study: &str) -> Self {
+        let mut settings: Vec<_> = self
+            .all_settings()
+            .map(|s| [s.key.to_string(), stored(&s.value).to_string()])
+            .collect();
+        settings.sort();
+        let names =
+            [study, &self.seed.to_string(), &self.trial.to_string(), &self.label, &self.kind]
+                .map(String::from);
+        let hash = digest(names.iter().chain(settings.iter().flatten()));
+        self.id = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        self
+    }
+
+    /// The start of its row.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = (&str, Value)> {
+        let own =
+            [self.id.as_str().into(), (*self.label).into(), self.trial.into(), (*self.kind).into()];
+        OWN_COLUMNS
+            .into_iter()
+            .zip(own)
+            .chain(self.all_settings().map(|s| (&*s.key, stored(&s.value))))
+    }
+
+    pub(crate) fn column(&self, name: &str) -> Option<Value> {
+        self.columns().find(|column| column.0 == name).map(|column| column.1)
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "cell {} ({}, trial {}", self.id, self.label, self.trial)?;
+        let mut swept = self.all_settings().filter(|setting| setting.is_swept);
+        swept.try_for_each(|s| write!(formatter, ", {} = {}", s.key, stored(&s.value)))?;
+        write!(formatter, ")")
+    }
+}
+
+type Entries<'a> = Box<dyn Iterator<Item = (&'a str, toml::Value)> + 'a>;
+
+/// Deserialises settings. An error is laid at the last key read, or at `section` if there is none.
+fn read<T>(
+    settings: &[Setting],
+    section: usize,
+    deserialise: impl for<'a> FnOnce(
+        MapDeserializer<'a, Entries<'a>, toml::de::Error>,
+    ) -> Result<T, toml::de::Error>,
+) -> Result<T, StudyError> {
+    let current = std::cell::Cell::new(None);
+    let mut rest = settings.iter();
+    let entries = std::iter::from_fn(|| {
+        current.set(rest.next());
+        current.get().map(|setting| (&*setting.key, setting.value.clone().into_deserializer()))
+    });
+    deserialise(MapDeserializer::new(Box::new(entries))).map_err(|error| {
+        match current.get() {
+            Some(setting) => {
+                Fault::new(setting.at, format!("`{}`: {}", setting.key, error.message()))
+            }
+            None => Fault::new(section, error.message()),
+        }
+        .into()
+    })
+}

@@ -1,0 +1,361 @@
+//! An experiment's TOML file, and the cells that it stands for.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use tables::Row;
+use toml::{Spanned, Value};
+
+use crate::cell::{self, OWN_COLUMNS, Setting};
+use crate::check::Tolerance;
+use crate::claims::Claim;
+use crate::error::Fault;
+use crate::selector::Selector;
+use crate::sweep::{MOST_CELLS, Sweep, stored};
+use crate::{Cell, Error, Study, StudyError};
+
+type Section = IndexMap<Spanned<String>, Value>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Document {
+    kind: Spanned<String>,
+    #[serde(default)]
+    pub title: String,
+    seed: u64,
+    trials: Option<Spanned<usize>>,
+    settings: Option<Spanned<Section>>,
+    methods: Vec<Spanned<Section>>,
+    quick: Option<Spanned<Selector>>,
+    #[serde(default)]
+    pub tolerances: Vec<Spanned<Tolerance>>,
+    #[serde(default)]
+    pub figures: Vec<Spanned<FigureRequest>>,
+    /// Settings that no source gives, each with what was chosen.
+    #[serde(default)]
+    pub assumed: IndexMap<String, String>,
+    #[serde(default)]
+    pub claims: Vec<Spanned<Claim>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FigureRequest {
+    pub name: String,
+    pub plot: String,
+    #[serde(default)]
+    pub caption: String,
+    #[serde(default, rename = "where")]
+    pub rows: Selector,
+}
+
+struct Axis {
+    key: Arc<str>,
+    at: usize,
+    sweep: Sweep,
+}
+
+struct Method {
+    label: Arc<str>,
+    kind: Arc<str>,
+    at: usize,
+    axes: Vec<Axis>,
+}
+
+pub(crate) struct Manifest {
+    pub name: String,
+    pub text: String,
+    pub document: Document,
+    pub study: &'static dyn Study,
+    /// The file that errors name.
+    source: Arc<Path>,
+    shared: Vec<Axis>,
+    methods: Vec<Method>,
+}
+
+fn locate(source: &Path, text: &str, fault: Fault) -> Error {
+    let line = 1 + text.bytes().take(fault.at).filter(|&byte| byte == b'\n').count();
+    Error::Manifest { file: source.display().to_string(), line, message: fault.message }
+}
+
+fn require(holds: bool, at: usize, message: impl FnOnce() -> String) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err(Fault::new(at, message())) }
+}
+
+fn axes<'a>(
+    section: impl Iterator<Item = (&'a Spanned<String>, &'a Value)>,
+    study: &dyn Study,
+) -> Result<Vec<Axis>, Fault> {
+    let mut axes = Vec::new();
+    for (key, value) in section {
+        let (at, key) = (key.span().start, key.get_ref().as_str());
+        let parse = |is_list| {
+            Sweep::parse(value, is_list).map_err(|why| Fault::new(at, format!("`{key}`: {why}")))
+        };
+        if let Some((list, item)) = study.each() {
+            require(key != item, at, || format!("unknown field `{key}`, expected `{list}`"))?;
+            if key == list {
+                axes.push(Axis { key: item.into(), at, sweep: parse(false)? });
+            }
+        }
+        axes.push(Axis { key: key.into(), at, sweep: parse(study.lists().contains(&key))? });
+    }
+    Ok(axes)
+}
+
+fn combinations(axes: &[Axis]) -> usize {
+    axes.iter().fold(1, |count, axis| count.saturating_mul(axis.sweep.len()))
+}
+
+impl Manifest {
+    /// The experiment's name is that of `source`, less its ending.
+    pub fn parse(
+        source: &Path,
+        text: String,
+        studies: &[&'static dyn Study],
+    ) -> Result<Self, Error> {
+        let parse = || {
+            let document: Document = toml::from_str(&text).map_err(|error| {
+                Fault::new(error.span().map_or(0, |span| span.start), error.message())
+            })?;
+            let kind = &document.kind;
+            let study =
+                *studies.iter().find(|study| study.kind() == kind.get_ref()).ok_or_else(|| {
+                    let known: Vec<_> = studies.iter().map(|study| study.kind()).collect();
+                    Fault::new(
+                        kind.span().start,
+                        format!("unknown kind {:?}, expected one of {known:?}", kind.get_ref()),
+                    )
+                })?;
+            let shared = axes(document.settings.iter().flat_map(Spanned::get_ref), study)?;
+            let methods = document.methods.iter().map(|section| Method::parse(section, study));
+            let methods = methods.collect::<Result<_, Fault>>()?;
+            let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let manifest = Self {
+                name,
+                text: text.clone(),
+                document,
+                study,
+                source: source.into(),
+                shared,
+                methods,
+            };
+            manifest.check_grid().and_then(|()| manifest.check_references()).map(|()| manifest)
+        };
+        parse().map_err(|fault| locate(source, &text, fault))
+    }
+
+    pub fn trials(&self) -> usize {
+        self.document.trials.as_ref().map_or(1, |trials| *trials.get_ref())
+    }
+
+    pub fn cell_count(&self) -> usize {
+        let methods = self
+            .methods
+            .iter()
+            .fold(0, |sum: usize, method| sum.saturating_add(combinations(&method.axes)));
+        methods.saturating_mul(combinations(&self.shared)).saturating_mul(self.trials())
+    }
+
+    pub fn figure_names(&self) -> Vec<&str> {
+        self.document.figures.iter().map(|figure| figure.get_ref().name.as_str()).collect()
+    }
+
+    /// Experiments are listed in the order of their figures.
+    pub fn order(&self) -> String {
+        self.figure_names().first().copied().unwrap_or(&self.name).to_owned()
+    }
+
+    /// The cells of `--quick`. By default they are the first trial.
+    pub fn quick(&self) -> Selector {
+        let first_trial = || Selector([("trial".to_owned(), Value::Integer(0))].into());
+        self.document.quick.as_ref().map_or_else(first_trial, |quick| quick.get_ref().clone())
+    }
+
+    fn all_axes(&self) -> impl Iterator<Item = &Axis> {
+        self.shared.iter().chain(self.methods.iter().flat_map(|method| &method.axes))
+    }
+
+    /// Whether a column comes from the manifest, and not from the study.
+    pub fn sets(&self, column: &str) -> bool {
+        OWN_COLUMNS.contains(&column) || self.all_axes().any(|axis| &*axis.key == column)
+    }
+
+    /// The settings of which a method has a list or a range.
+    pub fn swept(&self, label: &str) -> impl Iterator<Item = &str> {
+        let own = self
+            .methods
+            .iter()
+            .filter(move |method| &*method.label == label)
+            .flat_map(|method| &method.axes);
+        self.shared.iter().chain(own).filter(|axis| axis.sweep.len() > 1).map(|axis| &*axis.key)
+    }
+
+    /// A row's method, and those of its swept settings that are `wanted`.
+    pub fn describe(&self, row: Row<'_>, wanted: impl Fn(&str) -> bool) -> String {
+        let method = row.text("method");
+        let keys = self.swept(method).filter(|key| wanted(key));
+        let settings = keys.filter_map(|key| Some(format!(", {key} = {}", row.get(key)?)));
+        std::iter::once(method.to_owned()).chain(settings).collect()
+    }
+
+    /// Whether some cell has this value in this column.
+    pub fn takes(&self, column: &str, value: &tables::Value) -> bool {
+        let in_sweep = |axis: &Axis| match &axis.sweep {
+            Sweep::Values(values) => {
+                &*axis.key == column && values.iter().any(|v| stored(v) == *value)
+            }
+            Sweep::Uniform(..) => false,
+        };
+        match column {
+            "trial" => value.to_string().parse().is_ok_and(|trial: usize| trial < self.trials()),
+            "method" => self.methods.iter().any(|method| *value == (*method.label).into()),
+            "kind" => self.methods.iter().any(|method| *value == (*method.kind).into()),
+            _ => self.all_axes().any(in_sweep),
+        }
+    }
+
+    fn check_grid(&self) -> Result<(), Fault> {
+        let (count, at) = (
+            self.cell_count(),
+            self.document.trials.as_ref().map_or(0, |trials| trials.span().start),
+        );
+        require((1..=MOST_CELLS).contains(&count), at, || {
+            format!(
+                "the trials, methods and settings make {count} cells, but must make from 1 to {MOST_CELLS}"
+            )
+        })?;
+        let mut labels = HashSet::new();
+        for method in &self.methods {
+            require(labels.insert(&method.label), method.at, || {
+                format!("two methods have the label {:?}", method.label)
+            })?;
+            let mut keys = HashSet::from(OWN_COLUMNS);
+            for axis in self.shared.iter().chain(&method.axes) {
+                require(keys.insert(&axis.key), axis.at, || {
+                    format!("`{}` is already the name of a column", axis.key)
+                })?;
+            }
+        }
+        self.all_axes().try_for_each(|axis| {
+            let Sweep::Values(values) = &axis.sweep else { return Ok(()) };
+            let distinct: HashSet<String> =
+                values.iter().map(|value| stored(value).to_string()).collect();
+            require(distinct.len() == values.len(), axis.at, || {
+                format!("`{}` has a value twice", axis.key)
+            })
+        })
+    }
+
+    /// Checks that the other sections name only things that exist.
+    fn check_references(&self) -> Result<(), Fault> {
+        let selects = |selector: &Selector, at| {
+            selector.pairs().try_for_each(|(key, value)| {
+                require(self.takes(key, &value), at, || format!("no cell has `{key}` = {value}"))
+            })
+        };
+        let Document { quick, tolerances, figures, claims, assumed, .. } = &self.document;
+        quick.iter().try_for_each(|quick| selects(quick.get_ref(), quick.span().start))?;
+        tolerances.iter().try_for_each(|rule| selects(&rule.get_ref().rows, rule.span().start))?;
+        for (figure, at) in figures.iter().map(|figure| (figure.get_ref(), figure.span().start)) {
+            let plots = self.study.plots();
+            require(plots.contains(&&*figure.plot), at, || {
+                format!("unknown plot {:?}, expected one of {plots:?}", figure.plot)
+            })?;
+            let plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+            require(!figure.name.is_empty() && figure.name.chars().all(plain), at, || {
+                "a figure's name must be made of letters, digits, `-` and `_`".into()
+            })?;
+            selects(&figure.rows, at)?;
+        }
+        for (claim, at) in claims.iter().map(|claim| (claim.get_ref(), claim.span().start)) {
+            require(claim.is_testable(), at, || "a claim needs `below`, `above` or `is`".into())?;
+            claim.selectors().try_for_each(|selector| selects(selector, at))?;
+            for name in &claim.assumes {
+                require(assumed.contains_key(name), at, || {
+                    format!("`{name}` is not under [assumed]")
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Every cell: by settings, the last varying fastest, then by trial, then by method.
+    pub fn cells(&self) -> Vec<Cell> {
+        let (seed, settings_at) =
+            (self.document.seed, self.document.settings.as_ref().map_or(0, |s| s.span().start));
+        let folder: Arc<Path> = self.source.parent().unwrap_or(Path::new("")).into();
+        let choose = |axes: &[Axis], index: usize, trial: usize| -> Vec<Setting> {
+            let mut stride = combinations(axes);
+            let setting = |axis: &Axis| {
+                stride /= axis.sweep.len();
+                let draws = || cell::stream(seed, trial, &["draw", &axis.key]);
+                let value = axis.sweep.value(index / stride % axis.sweep.len(), draws);
+                Setting {
+                    key: axis.key.clone(),
+                    at: axis.at,
+                    value,
+                    is_swept: axis.sweep.len() > 1,
+                }
+            };
+            axes.iter().map(setting).collect()
+        };
+        let mut cells = Vec::with_capacity(self.cell_count());
+        for (index, trial) in
+            (0..combinations(&self.shared)).flat_map(|i| (0..self.trials()).map(move |t| (i, t)))
+        {
+            let shared: Arc<[Setting]> = choose(&self.shared, index, trial).into();
+            for Method { label, kind, at, axes } in &self.methods {
+                cells.extend((0..combinations(axes)).map(|index| {
+                    let (label, kind, shared, folder) =
+                        (label.clone(), kind.clone(), shared.clone(), folder.clone());
+                    let (own, at) = (choose(axes, index, trial), (settings_at, *at));
+                    Cell { id: String::new(), seed, trial, label, kind, shared, own, at, folder }
+                        .identified(self.study.kind())
+                }));
+            }
+        }
+        cells
+    }
+
+    /// Lays a study's error at the line of the setting that it names, or else at the cell.
+    pub fn blame(&self, cell: &Cell, cause: StudyError) -> Error {
+        let message = cause.to_string();
+        let named =
+            cell.all_settings().find(|setting| message.starts_with(&format!("`{}`", setting.key)));
+        match cause
+            .downcast_ref::<Fault>()
+            .map(|fault| fault.at)
+            .or(named.map(|setting| setting.at))
+        {
+            Some(at) => self.error_at(at, message),
+            None => Error::Cell { experiment: self.name.clone(), cell: cell.to_string(), cause },
+        }
+    }
+
+    pub fn error_at(&self, at: usize, message: String) -> Error {
+        locate(&self.source, &self.text, Fault { at, message })
+    }
+}
+
+impl Method {
+    fn parse(section: &Spanned<Section>, study: &dyn Study) -> Result<Self, Fault> {
+        let (at, section) = (section.span().start, section.get_ref());
+        let text = |key: &str| match section.get(key).map(Value::as_str) {
+            Some(None) => Err(Fault::new(at, format!("the method's `{key}` must be text"))),
+            text => Ok(text.flatten().map(Arc::<str>::from)),
+        };
+        let kind = text("kind")?.ok_or_else(|| Fault::new(at, "the method has no `kind`"))?;
+        let settings =
+            section.iter().filter(|(key, _)| !["label", "kind"].contains(&key.get_ref().as_str()));
+        Ok(Self {
+            label: text("label")?.unwrap_or(kind.clone()),
+            kind,
+            at,
+            axes: axes(settings, study)?,
+        })
+    }
+}

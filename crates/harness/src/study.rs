@@ -1,0 +1,72 @@
+use figures::Figure;
+use tables::Value;
+
+use crate::{Cell, View};
+
+/// Any failure of a study.
+pub type StudyError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The work of one cell.
+pub type Job<'a> = Box<dyn FnOnce() -> Result<Outcome, StudyError> + 'a>;
+
+/// A kind of experiment: what a cell does, and how its results are drawn.
+pub trait Study: Sync {
+    /// The `kind` that selects it in a manifest.
+    fn kind(&self) -> &'static str;
+
+    /// Settings whose one value is a list. Any other list in a manifest makes a cell for each item.
+    fn lists(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// One of those lists, and the name of a further setting that takes each of its items in turn.
+    fn each(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// Reads and checks a cell's settings, quickly. The job must depend on nothing but the cell.
+    fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError>;
+
+    /// The plots that it can draw. A manifest without figures gets the first.
+    fn plots(&self) -> &'static [&'static str];
+
+    /// Draws one of those plots from some results.
+    fn draw(&self, plot: &str, results: &View<'_>) -> Result<Figure, StudyError>;
+}
+
+/// What a cell found.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The rest of the cell's row. A timing's name ends in `_seconds`.
+    pub measures: Vec<(&'static str, Value)>,
+    /// Series for the figures. They are stored beside the table, but not checked.
+    pub curves: Vec<Curve>,
+    /// Things that the user should be told, once for the experiment.
+    pub notes: Vec<String>,
+}
+
+impl Outcome {
+    /// Adds numeric measures.
+    pub fn add(&mut self, measures: impl IntoIterator<Item = (&'static str, f64)>) {
+        self.measures.extend(measures.into_iter().map(|(name, value)| (name, value.into())));
+    }
+
+    /// Adds a curve of named columns, row by row.
+    pub fn add_curve<const N: usize>(
+        &mut self,
+        name: &'static str,
+        columns: [&'static str; N],
+        rows: impl IntoIterator<Item = [f64; N]>,
+    ) {
+        let values = rows.into_iter().flatten().collect();
+        self.curves.push(Curve { name, columns: columns.into(), values });
+    }
+}
+
+/// A small table of numbers that belongs to one cell.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    pub(crate) name: &'static str,
+    pub(crate) columns: Vec<&'static str>,
+    pub(crate) values: Vec<f64>,
+}

@@ -1,0 +1,146 @@
+//! Colours and panels that the studies share.
+
+use figures::{Axis, Colour, Mark, Panel, Stroke};
+use harness::{Group, View};
+use tables::Row;
+
+/// One colour for each method throughout. Other labels take, in turn, those that are not in use.
+pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
+    const OWN: [(&[&str], Colour); 8] = [
+        (&["lacki"], Colour::BLUE),
+        (&["gp"], Colour::VERMILLION),
+        (&["rbfn"], Colour::GREEN),
+        (&["hold"], Colour::PURPLE),
+        (&["gp2", "gp-oldest"], Colour::ORANGE),
+        (&["lacki2"], Colour::SKY),
+        (&["linear", "pd"], Colour::GREY),
+        (&[], Colour::BLACK),
+    ];
+    let own = |label: &str| OWN.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
+    own(method).unwrap_or_else(|| {
+        let labels: Vec<String> =
+            results.values("method").iter().map(ToString::to_string).collect();
+        let free = OWN
+            .iter()
+            .map(|entry| entry.1)
+            .filter(|&colour| !labels.iter().any(|label| own(label) == Some(colour)));
+        let turn =
+            labels.iter().filter(|label| own(label).is_none()).position(|label| label == method);
+        free.cycle().nth(turn.unwrap_or(0)).unwrap_or(Colour::BLACK)
+    })
+}
+
+pub(crate) fn numbers(rows: &[Row<'_>], column: &str) -> Vec<f64> {
+    rows.iter().filter_map(|row| row.number(column)).collect()
+}
+
+pub(crate) fn pairs(points: Vec<[f64; 2]>) -> Vec<(f64, f64)> {
+    points.into_iter().map(Into::into).collect()
+}
+
+/// A box for each group, of a measure on a log axis. Under a group's name stands how many of its runs
+/// diverged, and so have no value.
+pub(crate) fn boxes(
+    results: &View<'_>,
+    groups: &[Group<'_>],
+    [measure, title, unit]: [&str; 3],
+) -> Panel {
+    let name = |group: &Group<'_>| {
+        let (method, settings) = group.label.split_at(group.method.len());
+        let lost = group.rows.iter().filter(|row| row.number(measure).is_none()).count();
+        let lost = if lost > 0 { format!("\n{lost} diverged") } else { String::new() };
+        format!("{method}{}{lost}", settings.replacen(", ", "\n", 1))
+    };
+    let panel = Panel::new(title, Axis::categories(groups.iter().map(name)), Axis::log(unit));
+    groups.iter().zip(0..).fold(panel, |panel, (group, place)| {
+        panel.with(
+            "",
+            colour(results, group.method),
+            Mark::Box(f64::from(place), numbers(&group.rows, measure)),
+        )
+    })
+}
+
+/// The mean and the sample standard deviation.
+pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (values.len().max(2) - 1) as f64).sqrt())
+}
+
+/// A group's mean and standard deviation of a measure, at each value of a setting.
+pub(crate) fn profile(group: &Group<'_>, along: &str, measure: &str) -> Vec<(f64, f64, f64)> {
+    let place = |row: &Row<'_>| row.number(along).unwrap_or(f64::NAN);
+    let mut rows: Vec<Row<'_>> =
+        group.rows.iter().copied().filter(|row| row.number(along).is_some()).collect();
+    rows.sort_by(|a, b| place(a).total_cmp(&place(b)));
+    let summary = |rows: &[Row<'_>]| {
+        let (mean, deviation) = moments(&numbers(rows, measure));
+        (place(&rows[0]), mean, deviation)
+    };
+    rows.chunk_by(|a, b| place(a) == place(b)).map(summary).collect()
+}
+
+/// The first varying setting that is a number.
+pub(crate) fn swept_number<'a>(results: &View<'a>) -> Option<&'a str> {
+    results
+        .varying()
+        .into_iter()
+        .find(|key| results.values(key).iter().all(|value| value.number().is_some()))
+}
+
+/// An axis for a swept setting: logarithmic if it spans a wide range, with a tick at each of few values.
+pub(crate) fn setting_axis(results: &View<'_>, key: &str) -> Axis {
+    let places = numbers(results.rows(), key);
+    let (least, most) = places.iter().fold((f64::INFINITY, 0.0), |(a, b), &x| (x.min(a), x.max(b)));
+    let label = key.replace('_', " ");
+    let mut axis =
+        if least > 0.0 && most > 12.0 * least { Axis::log(label) } else { Axis::linear(label) };
+    let values = results.values(key);
+    if axis.log && values.len() <= 10 {
+        axis.ticks =
+            values.iter().filter_map(|value| Some((value.number()?, value.to_string()))).collect();
+    }
+    axis.including([least, most])
+}
+
+/// Each group's mean of a measure against a setting, in a band of one standard deviation. A method
+/// without that setting is a level line.
+pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&str; 3]) -> Panel {
+    let mut panel = Panel::new(title, setting_axis(results, along), Axis::log(unit));
+    let groups = results.groups(&[along]);
+    for (index, group) in groups.iter().enumerate() {
+        let (colour, mut points) = (colour(results, group.method), profile(group, along, measure));
+        let is_variant =
+            groups[..index].iter().filter(|other| other.method == group.method).count() % 2 == 1;
+        let stroke = if points.is_empty() || is_variant { Stroke::Dashed } else { Stroke::Marked };
+        if points.is_empty() {
+            let (mean, deviation) = moments(&numbers(&group.rows, measure));
+            points = panel.x.includes.iter().map(|&x| (x, mean, deviation)).collect();
+        }
+        let band =
+            points.iter().map(|&(x, mean, deviation)| (x, mean - deviation, mean + deviation));
+        let line = points.iter().filter(|point| !point.1.is_nan()).map(|point| (point.0, point.1));
+        panel = panel.with("", colour, Mark::Band(band.collect()));
+        panel = panel.with(&group.label, colour, Mark::Line(line.collect(), stroke));
+    }
+    panel
+}
+
+/// Each measure against the swept setting, or as boxes if there is none.
+pub fn comparison(results: &View<'_>, measures: &[[&str; 3]]) -> Vec<Panel> {
+    let (along, groups) = (swept_number(results), results.groups(&[]));
+    let panel = |&measure: &[&str; 3]| match along {
+        Some(along) => trend(results, along, measure),
+        None => boxes(results, &groups, measure),
+    };
+    measures.iter().map(panel).collect()
+}
+
+/// Makes all the panels' vertical axes span the same values.
+pub(crate) fn share_y(panels: &mut [Panel], values: impl IntoIterator<Item = f64>) {
+    let range = values
+        .into_iter()
+        .fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], y| [y.min(a), y.max(b)]);
+    panels.iter_mut().for_each(|panel| panel.y.includes.extend(range));
+}

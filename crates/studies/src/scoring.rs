@@ -1,0 +1,33 @@
+use std::time::Instant;
+
+use harness::{Outcome, StudyError};
+use models::{Data, Regressor, Scores};
+
+/// Fits a model and scores it on test data. Only the method's own work is timed.
+pub fn score(
+    fit: impl FnOnce(Data<'_>) -> Result<Box<dyn Regressor>, models::Error>,
+    training: Data<'_>,
+    test: Data<'_>,
+) -> Result<(Box<dyn Regressor>, Outcome), StudyError> {
+    let start = Instant::now();
+    let model = fit(training)?;
+    let fitted = Instant::now();
+    let predictions = model.predict(test.inputs)?;
+    let query_seconds = fitted.elapsed().as_secs_f64() / predictions.len() as f64;
+
+    let (Scores { rms_error, max_error }, mut outcome) =
+        (Scores::of(&predictions, test.outputs), Outcome::default());
+    outcome.add([("rms_error", rms_error), ("max_error", max_error)]);
+    outcome
+        .add([("fit_seconds", (fitted - start).as_secs_f64()), ("query_seconds", query_seconds)]);
+    outcome.add(model.learnt());
+    Ok((model, outcome))
+}
+
+/// The columns of [`score`], each with its name in a figure and its unit.
+pub const MEASURES: [[&str; 3]; 4] = [
+    ["rms_error", "RMS error", "error"],
+    ["max_error", "Maximum error", "error"],
+    ["fit_seconds", "Training time", "time (s)"],
+    ["query_seconds", "Prediction time for each query", "time (s)"],
+];

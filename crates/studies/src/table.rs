@@ -1,0 +1,141 @@
+//! Methods on a user's own table, over seeded splits.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use base::check;
+use figures::Figure;
+use harness::{Cell, Job, Outcome, Study, StudyError, View};
+use models::{Data, Method, Scaling};
+use serde::Deserialize;
+use tables::{Dataset, Layout, Samples};
+
+use crate::plots::boxes;
+use crate::scoring::{MEASURES, score};
+
+pub(crate) static TABLE: UsersTable = UsersTable { read: Mutex::new(BTreeMap::new()) };
+
+pub(crate) struct UsersTable {
+    /// The samples of each way of reading a file, so that it is read once.
+    read: Mutex<BTreeMap<String, Arc<Samples>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    path: PathBuf,
+    targets: Vec<String>,
+    target: String,
+    #[serde(default)]
+    inputs: Vec<String>,
+    #[serde(default)]
+    ignore: Vec<String>,
+    test_fraction: Option<f64>,
+    scale_inputs: Option<bool>,
+    separator: Option<char>,
+    decimal: Option<char>,
+    skip: Option<u64>,
+}
+
+impl UsersTable {
+    fn samples(&self, cell: &Cell, settings: &Settings) -> Result<Arc<Samples>, StudyError> {
+        let Settings { path, targets, inputs, ignore, separator, decimal, skip, .. } = settings;
+        let (path, layout) =
+            (cell.path(path), Layout { separator: *separator, decimal: *decimal, skip: *skip });
+        let key = format!("{:?}", (&path, layout, targets, inputs, ignore));
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(samples) = read.get(&key) {
+            return Ok(samples.clone());
+        }
+        let samples = Dataset::read(&path, &layout, targets)?.samples(targets, inputs, ignore)?;
+        Ok(read.entry(key).or_insert(Arc::new(samples)).clone())
+    }
+}
+
+impl Study for UsersTable {
+    fn kind(&self) -> &'static str {
+        "table"
+    }
+
+    fn lists(&self) -> &'static [&'static str] {
+        &["targets", "inputs", "ignore", "weights"]
+    }
+
+    fn each(&self) -> Option<(&'static str, &'static str)> {
+        Some(("targets", "target"))
+    }
+
+    fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
+        let (settings, method): (Settings, Method) = (cell.settings()?, cell.method()?);
+        let (samples, share) =
+            (self.samples(cell, &settings)?, settings.test_fraction.unwrap_or(0.2));
+        check::setting("test_fraction", share, share > 0.0 && share < 1.0, "between 0 and 1")?;
+        let count = samples.targets[0].len();
+        check::count("complete rows", count, 2, usize::MAX)?;
+        method.validate(samples.input_names.len())?;
+        let tested = ((share * count as f64).round() as usize).clamp(1, count - 1);
+        Ok(Box::new(move || settings.run(cell, &method, &samples, tested)))
+    }
+
+    fn plots(&self) -> &'static [&'static str] {
+        &["scores"]
+    }
+
+    /// The errors for each target, and the times over all of them.
+    fn draw(&self, _plot: &str, results: &View<'_>) -> Result<Figure, StudyError> {
+        let (errors, times) = MEASURES.split_at(2);
+        let mut panels = Vec::new();
+        for target in results.values("target") {
+            let mut groups = results.groups(&["target"]);
+            groups
+                .iter_mut()
+                .for_each(|group| group.rows.retain(|row| row.get("target") == Some(target)));
+            for [measure, title, _] in errors {
+                let (title, unit) =
+                    (format!("{target}: {title}"), format!("test error (units of {target})"));
+                panels.push(boxes(results, &groups, [measure, &title, &unit]));
+            }
+        }
+        panels.extend(
+            times.iter().map(|&measure| boxes(results, &results.groups(&["target"]), measure)),
+        );
+        Ok(Figure::new(2, panels))
+    }
+}
+
+impl Settings {
+    fn run(
+        &self,
+        cell: &Cell,
+        method: &Method,
+        samples: &Samples,
+        tested: usize,
+    ) -> Result<Outcome, StudyError> {
+        let target = self.targets.iter().position(|name| *name == self.target).unwrap_or(0);
+        let (outputs, dimension) = (&samples.targets[target], samples.input_names.len());
+        let mut rows: Vec<usize> = (0..outputs.len()).collect();
+        cell.stream("split").shuffle(&mut rows);
+        let [mut test, mut training] =
+            [&rows[..tested], &rows[tested..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
+                let inputs =
+                    rows.iter().flat_map(|row| &samples.inputs[row * dimension..][..dimension]);
+                (inputs.copied().collect(), rows.iter().map(|&row| outputs[row]).collect())
+            });
+        if self.scale_inputs.unwrap_or(true) {
+            let scaling = Scaling::standard(&training.0, dimension)?;
+            (training.0, test.0) = (scaling.apply(&training.0), scaling.apply(&test.0));
+        }
+        let [training, test] =
+            [&training, &test].map(|(inputs, outputs)| Data { inputs, dimension, outputs });
+        let (_, mut outcome) = score(|data| method.fit(data, models::UNWATCHED), training, test)?;
+        let sizes = [
+            ("dimension", dimension),
+            ("samples", training.outputs.len()),
+            ("test_points", tested),
+        ];
+        outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
+        outcome.notes = samples.notes();
+        Ok(outcome)
+    }
+}

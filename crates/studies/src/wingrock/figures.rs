@@ -1,0 +1,170 @@
+use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
+use harness::{Group, StudyError, View};
+
+use crate::plots::{boxes, colour, pairs, share_y, swept_number, trend};
+
+const MEASURES: [[&str; 3]; 8] = [
+    ["angle_iae", "Roll angle error", "integral (deg s)"],
+    ["rate_iae", "Roll rate error", "integral (deg)"],
+    ["prediction_iae", "Prediction error", "integral (deg/s)"],
+    ["command_iae", "Pseudo-control", "integral (deg/s)"],
+    ["slowest_prediction_seconds", "Slowest prediction", "time (s)"],
+    ["slowest_update_seconds", "Slowest update", "time (s)"],
+    ["mean_prediction_seconds", "Mean prediction", "time (s)"],
+    ["mean_update_seconds", "Mean update", "time (s)"],
+];
+
+/// The two states: each one's column, its reference's, its name and its unit.
+const STATES: [[&str; 4]; 2] = [
+    ["angle", "reference_angle", "roll angle", "deg"],
+    ["rate", "reference_rate", "roll rate", "deg/s"],
+];
+
+/// The first run of a group, as panels against time.
+struct Flight<'a, 'b> {
+    results: &'b View<'a>,
+    group: &'b Group<'a>,
+}
+
+fn each_flight<T>(results: &View<'_>, draw: impl Fn(Flight<'_, '_>) -> T) -> Vec<T> {
+    results.groups(&[]).iter().map(|group| draw(Flight { results, group })).collect()
+}
+
+impl Flight<'_, '_> {
+    fn path<const N: usize>(&self, columns: [&str; N]) -> Vec<[f64; N]> {
+        self.results.curve(self.group.rows[0], "path", columns)
+    }
+
+    fn colour(&self) -> Colour {
+        colour(self.results, self.group.method)
+    }
+
+    fn panel(&self, y: Axis) -> Panel {
+        let mut panel = Panel::new(&self.group.label, Axis::linear("time (s)"), y);
+        if let ("diverged", Some([end])) =
+            (self.group.rows[0].text("status"), self.path(["time"]).last())
+        {
+            panel.title += &format!(": diverged at {end:.2} s");
+        }
+        panel
+    }
+
+    /// A column of the method's, over the one that it should follow.
+    fn following(&self, [ours, theirs]: [&str; 2], label: &str, y: Axis) -> Panel {
+        let line = |column, stroke| Mark::Line(pairs(self.path(["time", column])), stroke);
+        let panel = self.panel(y).with(self.group.method, self.colour(), line(ours, Stroke::Solid));
+        panel.with(label, Colour::BLACK, line(theirs, Stroke::Dashed))
+    }
+
+    fn difference(&self, [ours, theirs]: [&str; 2], y: Axis) -> Panel {
+        let size = |difference: f64| if y.log { difference.abs() } else { difference };
+        let points = self
+            .path(["time", ours, theirs])
+            .into_iter()
+            .map(|[t, a, b]| (t, size(b - a)))
+            .collect();
+        self.panel(y).with("", self.colour(), Mark::Line(points, Stroke::Thin))
+    }
+
+    fn errors(&self) -> [Panel; 2] {
+        STATES.map(|[ours, theirs, name, unit]| {
+            self.difference([ours, theirs], Axis::linear(format!("{name} error ({unit})")))
+        })
+    }
+}
+
+pub(super) fn measures(results: &View<'_>) -> Figure {
+    let groups = results.groups(&[]);
+    Figure::new(2, MEASURES.map(|measure| boxes(results, &groups, measure)).into())
+}
+
+pub(super) fn tracking(results: &View<'_>) -> Figure {
+    Figure::new(2, each_flight(results, |flight| flight.errors()).concat())
+}
+
+pub(super) fn prediction(results: &View<'_>) -> Figure {
+    let axis = || Axis::linear("drift (deg/s²)");
+    let mut panels = each_flight(results, |flight| {
+        flight.following(["prediction", "drift"], "true drift", axis())
+    });
+    share_y(
+        &mut panels,
+        each_flight(results, |flight| flight.path(["prediction", "drift"])).concat().concat(),
+    );
+    Figure::new(2, panels)
+}
+
+/// A column for each method: its states, their errors, and the error of its prediction.
+pub(super) fn recovery(results: &View<'_>) -> Figure {
+    let columns = each_flight(results, |flight| {
+        let states = STATES.map(|[ours, theirs, name, unit]| {
+            flight.following([ours, theirs], "reference", Axis::linear(format!("{name} ({unit})")))
+        });
+        let prediction =
+            flight.difference(["prediction", "drift"], Axis::log("prediction error (deg/s²)"));
+        [&states[..], &flight.errors(), &[prediction]].concat()
+    });
+    let rows = (0..5).flat_map(|row| columns.iter().map(move |column| column[row].clone()));
+    Figure::new(columns.len(), rows.collect())
+}
+
+/// The state's path, and the drift that was learnt along it beside the true one.
+pub(super) fn surface(results: &View<'_>) -> Figure {
+    let panels = each_flight(results, |flight| {
+        let (row, label) = (flight.group.rows[0], &flight.group.label);
+        let [x, y] = STATES.map(|[.., name, unit]| Axis::linear(format!("{name} ({unit})")));
+        let panel = |title: String| Panel::new(title, x.clone(), y.clone());
+        let path = Mark::Line(pairs(flight.path(["angle", "rate"])), Stroke::Solid);
+        let grid = results.curve(row, "surface", ["angle", "rate", "prediction", "drift"]);
+        let drifts = Axis::linear("drift (deg/s²)")
+            .including(grid.iter().flat_map(|point| [point[2], point[3]]));
+        let map = |title: String, value: fn(&[f64; 4]) -> f64, bar: Axis| {
+            let cells = grid.iter().map(|point| (point[0], point[1], value(point))).collect();
+            panel(title).with("", Colour::BLACK, Mark::Map(cells, bar)).with(
+                "",
+                Colour::BLACK,
+                path.clone(),
+            )
+        };
+        let start =
+            Mark::Crosses(pairs(flight.path(["angle", "rate"]).into_iter().take(1).collect()));
+        [
+            panel(format!("{label}: state path")).with("", flight.colour(), path.clone()).with(
+                "start",
+                Colour::BLACK,
+                start,
+            ),
+            map(format!("{label}: learnt drift"), |point| point[2], drifts.clone()),
+            map("True drift".into(), |point| point[3], drifts),
+            map(
+                format!("{label}: error of the learnt drift"),
+                |point| (point[2] - point[3]).abs(),
+                Axis::log("error (deg/s²)"),
+            ),
+        ]
+    });
+    Figure::new(2, panels.concat())
+}
+
+/// The errors against a swept setting, with the values at which a run diverged.
+pub(super) fn sweep(results: &View<'_>) -> Result<Figure, StudyError> {
+    let along = swept_number(results).or_else(|| results.swept().first().copied());
+    let along =
+        along.ok_or("the `sweep` plot needs a setting with a list or a range of numbers")?;
+    let panel = |measure: [&str; 3]| {
+        let mut panel = trend(results, along, measure);
+        let top = crate::plots::numbers(results.rows(), measure[0]).into_iter().fold(1.0, f64::max);
+        for (group, height) in results.groups(&[along]).iter().zip(2..) {
+            let diverged = group.rows.iter().filter(|row| row.text("status") == "diverged");
+            let places: Vec<_> = diverged
+                .filter_map(|row| Some((row.number(along)?, top * f64::from(height))))
+                .collect();
+            if !places.is_empty() {
+                let label = format!("{}: diverged", group.label);
+                panel = panel.with(label, colour(results, group.method), Mark::Crosses(places));
+            }
+        }
+        panel
+    };
+    Ok(Figure::new(2, vec![panel(MEASURES[0]), panel(MEASURES[2])]))
+}

@@ -1,0 +1,186 @@
+//! The index beside the textbook loop, the GP and the RBF network, on the standard case: uniform
+//! inputs on the unit cube, `y = Σ sin 3xₖ`, `λ = 0`, the max norm. `cargo xtask bench` runs it.
+
+mod textbook;
+
+use std::cell::LazyCell;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
+use models::{Data, Element, GpMethod, LackiMethod, Method, RbfnMethod};
+use textbook::Textbook;
+use wingrock::{Mrac, Stream, WingRock};
+
+const SIZES: [usize; 5] = [100, 1000, 10_000, 100_000, 1_000_000];
+/// Queries are not repeated within this many, so that their paths do not stay in the cache.
+const QUERIES: usize = 100_000;
+/// Beyond this many samples a quadratic fit takes too long to repeat.
+const MOST_QUADRATIC: usize = 10_000;
+
+type Group<'a> = BenchmarkGroup<'a, WallTime>;
+
+fn group<'a>(criterion: &'a mut Criterion, name: &str) -> Group<'a> {
+    let mut group = criterion.benchmark_group(name);
+    group.sampling_mode(SamplingMode::Flat);
+    group
+}
+
+fn target(x: &[f64]) -> f64 {
+    x.iter().map(|x| (3.0 * x).sin()).sum()
+}
+
+fn draw(name: &str, count: usize, dimension: usize) -> (Vec<f64>, Vec<f64>) {
+    let mut random = Stream::named([name]);
+    let inputs: Vec<f64> = (0..count * dimension).map(|_| random.unit()).collect();
+    let outputs = inputs.chunks(dimension).map(target).collect();
+    (inputs, outputs)
+}
+
+/// The index and the textbook loop on the same samples, checked to agree.
+fn fitted(count: usize, dimension: usize) -> (ki::Model, Textbook) {
+    let (inputs, outputs) = draw("samples", count, dimension);
+    let model = ki::Settings::new(dimension).fit(&inputs, &outputs).unwrap();
+    let textbook = Textbook { inputs, outputs, lipschitz: model.lipschitz() };
+    for query in draw("queries", 20, dimension).0.chunks(dimension) {
+        assert_eq!(model.predict(query).unwrap().value, textbook.value(query));
+    }
+    (model, textbook)
+}
+
+fn baselines(count: usize) -> Vec<(&'static str, Method)> {
+    let gp = GpMethod { optimise: false, standardise: false, ..GpMethod::default() };
+    let methods = [
+        ("gp", Method::Gp(gp), MOST_QUADRATIC),
+        ("rbfn", Method::Rbfn(RbfnMethod::default()), 100_000),
+    ];
+    methods
+        .into_iter()
+        .filter(|method| count <= method.2)
+        .map(|(name, method, _)| (name, method))
+        .collect()
+}
+
+fn queries(group: &mut Group<'_>, count: usize, dimension: usize, size: usize) {
+    let (models, queries) =
+        (LazyCell::new(|| fitted(count, dimension)), draw("queries", QUERIES, dimension).0);
+    let mut next = queries.chunks(dimension).cycle();
+    group.throughput(Throughput::Elements(1));
+    group.bench_function(BenchmarkId::new("index", size), |bencher| {
+        let model = &models.0;
+        bencher.iter(|| model.predict(next.next().unwrap()));
+    });
+    group.bench_function(BenchmarkId::new("textbook", size), |bencher| {
+        let textbook = &models.1;
+        bencher.iter(|| textbook.value(next.next().unwrap()));
+    });
+    let batch = if dimension <= 4 { QUERIES } else { 2000 };
+    group.throughput(Throughput::Elements(batch as u64));
+    group.bench_function(BenchmarkId::new("index-batch", size), |bencher| {
+        let model = &models.0;
+        bencher.iter(|| model.predict_batch(&queries[..batch * dimension]));
+    });
+    group.throughput(Throughput::Elements(200));
+    for (name, method) in baselines(count) {
+        let data = || Data { inputs: &models.1.inputs, dimension, outputs: &models.1.outputs };
+        let model = LazyCell::new(|| method.fit(data(), models::UNWATCHED).unwrap());
+        group.bench_function(BenchmarkId::new(name, size), |bencher| {
+            let model = &*model;
+            bencher.iter(|| model.predict(&queries[..200 * dimension]));
+        });
+    }
+}
+
+fn fits(group: &mut Group<'_>, count: usize) {
+    let (inputs, outputs) = draw("samples", count, 2);
+    group.bench_function(BenchmarkId::new("index", count), |bencher| {
+        bencher.iter(|| ki::Settings::new(2).fit(&inputs, &outputs));
+    });
+    if count > MOST_QUADRATIC {
+        return;
+    }
+    group.bench_function(BenchmarkId::new("textbook", count), |bencher| {
+        bencher.iter(|| {
+            let mut textbook = Textbook::new(0.0);
+            inputs.chunks(2).zip(&outputs).for_each(|(x, &y)| textbook.insert(x, y));
+            textbook
+        });
+    });
+    for (name, method) in baselines(count).into_iter().filter(|_| count <= 1000) {
+        let data = Data { inputs: &inputs, dimension: 2, outputs: &outputs };
+        group.bench_function(BenchmarkId::new(name, count), |bencher| {
+            bencher.iter(|| method.fit(data, models::UNWATCHED).unwrap());
+        });
+    }
+}
+
+/// Times steps on copies of a model, each of which grows by at most a tenth.
+fn on_copies<M>(
+    steps: u64,
+    count: usize,
+    copy: impl Fn() -> M,
+    step: impl Fn(&mut M, usize),
+) -> Duration {
+    let run = |first: usize| {
+        let (mut model, start) = (copy(), Instant::now());
+        (0..(count / 10).min(steps as usize - first)).for_each(|index| step(&mut model, index));
+        black_box(&model);
+        start.elapsed()
+    };
+    (0..steps as usize).step_by(count / 10).map(run).sum()
+}
+
+fn insertions(group: &mut Group<'_>, count: usize) {
+    let (models, (inputs, outputs)) =
+        (LazyCell::new(|| fitted(count, 2)), draw("more", count / 10, 2));
+    group.bench_function(BenchmarkId::new("index", count), |bencher| {
+        let copy = || {
+            let mut model = models.0.clone();
+            model.reserve(count / 10).unwrap();
+            model
+        };
+        let step = |model: &mut ki::Model, i: usize| {
+            drop(model.insert(&inputs[2 * i..][..2], &[outputs[i]]))
+        };
+        bencher.iter_custom(|steps| on_copies(steps, count, copy, step));
+    });
+    group.bench_function(BenchmarkId::new("textbook", count), |bencher| {
+        let copy = || {
+            let mut model = models.1.clone();
+            model.inputs.reserve(count / 5);
+            model.outputs.reserve(count / 10);
+            model
+        };
+        let step = |model: &mut Textbook, i: usize| model.insert(&inputs[2 * i..][..2], outputs[i]);
+        bencher.iter_custom(|steps| on_copies(steps, count, copy, step));
+    });
+}
+
+fn wingrock(group: &mut Group<'_>, steps: usize) {
+    let (mrac, plant) = (Mrac { steps, ..Mrac::nominal() }, WingRock::default());
+    let element = Element::Lacki(LackiMethod { lipschitz0: 1.0, ..LackiMethod::default() });
+    let indexed = || mrac.simulate(&plant, &mut *element.build(&mrac).unwrap()).unwrap().outcome;
+    let textbook = || mrac.simulate(&plant, &mut Textbook::new(1.0)).unwrap().outcome;
+    assert_eq!(indexed(), textbook());
+    group.bench_function(BenchmarkId::new("index", steps), |bencher| bencher.iter(indexed));
+    group.bench_function(BenchmarkId::new("textbook", steps), |bencher| bencher.iter(textbook));
+}
+
+fn main() {
+    let (warm_up, measurement) = (Duration::from_millis(200), Duration::from_millis(700));
+    let criterion =
+        Criterion::default().sample_size(10).warm_up_time(warm_up).measurement_time(measurement);
+    let criterion = &mut criterion.nresamples(2000).configure_from_args();
+    let mut run = |name, sizes: &[usize], bench: &dyn Fn(&mut Group<'_>, usize)| {
+        let mut group = group(criterion, name);
+        sizes.iter().for_each(|&size| bench(&mut group, size));
+    };
+    run("query-samples", &SIZES, &|group, count| queries(group, count, 2, count));
+    run("query-inputs", &[1, 2, 4, 8, 16, 32, 64], &|group, inputs| {
+        queries(group, 10_000, inputs, inputs)
+    });
+    run("fit", &SIZES, &fits);
+    run("insert", &SIZES, &insertions);
+    run("wingrock", &[1001, 3001, 10_001], &wingrock);
+}

@@ -1,0 +1,312 @@
+//! The runner, through its real command.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tables::{Row, Table, Value};
+use tempfile::TempDir;
+
+const SMALL: &str = r#"kind = "regression"
+seed = 1
+trials = 3
+
+[settings]
+target = "f1"
+dimension = 2
+samples = [20, 600]
+noise = { uniform = [0.1, 0.5] }
+test_points = 600
+
+[[methods]]
+kind = "lacki"
+threshold = 1
+
+[[methods]]
+kind = "gp"
+optimise = false
+"#;
+
+/// An empty folder in which the command runs.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(manifest: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::write(folder.path("small.toml"), manifest).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Runs the command, and checks its success and a part of what it prints.
+    fn check(&self, arguments: &str, succeeds: bool, expected: &str) -> String {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            output.status.success() == succeeds && text.contains(expected),
+            "{arguments}:\n{text}"
+        );
+        text
+    }
+
+    fn table(&self, name: &str) -> Table {
+        Table::read(&self.path(name)).unwrap()
+    }
+
+    fn edit(&self, name: &str, change: impl Fn(Row<'_>, &str) -> Option<Option<Value>>) {
+        edit(&self.path(name), change);
+    }
+}
+
+/// Rewrites a table. `change` gives a cell's new content; a cell is dropped where it gives `None`,
+/// and a row with its `cell`.
+fn edit(path: &Path, change: impl Fn(Row<'_>, &str) -> Option<Option<Value>>) {
+    let (old, mut new) = (Table::read(path).unwrap(), Table::default());
+    for row in old.rows().filter(|&row| change(row, "cell").is_some()) {
+        new.push(old.names().filter_map(|name| Some((name, change(row, name)?))));
+    }
+    new.metadata = old.metadata.clone();
+    new.write(path).unwrap();
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Each row without its timings, in the order of the cells' ids.
+fn numbers(table: &Table, method: Option<&str>) -> Vec<Vec<String>> {
+    let cells = |row: Row<'_>| {
+        let cells = row.cells().filter(|cell| !cell.0.ends_with("_seconds"));
+        let mut cells: Vec<_> =
+            cells.filter_map(|(name, value)| Some(format!("{name} {:?}", value?))).collect();
+        cells.sort();
+        cells
+    };
+    let rows = table.rows().filter(|row| method.is_none_or(|method| row.text("method") == method));
+    let mut rows: Vec<_> = rows.map(cells).collect();
+    rows.sort();
+    rows
+}
+
+#[test]
+fn results_depend_on_neither_threads_nor_the_other_cells() {
+    let folder = Folder::with(SMALL);
+    folder.check(
+        "reproduce small.toml --jobs 1 --out one",
+        true,
+        "new: there are no stored results",
+    );
+    folder.check(
+        "reproduce small.toml --jobs 2 --out two --against one",
+        true,
+        "matches the stored results in 12",
+    );
+    let one = folder.table("one/small.parquet");
+    assert_eq!(numbers(&one, None), numbers(&folder.table("two/small.parquet"), None));
+    assert!(
+        one.metadata["lacki.manifest"] == SMALL && one.metadata.contains_key("lacki.processor")
+    );
+
+    let extended =
+        SMALL.replacen("[[methods]]", "[[methods]]\nkind = \"linear\"\n\n[[methods]]", 1);
+    fs::write(folder.path("small.toml"), extended.replace("[20, 600]", "[600, 20]")).unwrap();
+    folder.check("reproduce small.toml --against one", true, "in 12 cells; 6 cells are new");
+    assert_eq!(
+        numbers(&one, Some("lacki")),
+        numbers(&folder.table("out/small.parquet"), Some("lacki"))
+    );
+}
+
+#[test]
+fn a_partial_run_is_checked_and_marked_but_not_blessed() {
+    let folder = Folder::with(SMALL);
+    folder.check("reproduce small.toml --out full", true, "12 cells");
+    folder.check(
+        "reproduce small.toml --quick --only method=gp --against full",
+        true,
+        "results in 2 cells",
+    );
+    assert!(
+        fs::read_to_string(folder.path("out/figures/small.svg")).unwrap().contains("Partial run")
+    );
+    folder.check("bless --into kept", false, "the run is partial");
+    folder.check(
+        "reproduce small.toml --only method=gp,lack",
+        false,
+        "method=lack matches no cell",
+    );
+    folder.check("reproduce small.toml --out full --against full", false, "only `bless` writes");
+    folder.check("check --against nowhere", false, "nowhere holds no results");
+}
+
+#[test]
+fn a_tenth_of_a_percent_in_a_stored_error_fails_the_check() {
+    let folder = Folder::with("");
+    folder.check("reproduce regression-1d", true, "matches the stored results");
+    fs::create_dir(folder.path("stored")).unwrap();
+    fs::copy(
+        root().join("results/regression-1d.parquet"),
+        folder.path("stored/regression-1d.parquet"),
+    )
+    .unwrap();
+    folder.edit("stored/regression-1d.parquet", |row, name| match (row.text("method"), name) {
+        ("lacki", "rms_error") | (_, "fit_seconds") => {
+            Some(row.number(name).map(|value| (value * 1.001).into()))
+        }
+        _ => Some(row.get(name).cloned()),
+    });
+    let text = folder.check("check --against stored", false, "(lacki, trial 0): rms_error is 0.0");
+    assert!(text.contains("regression-1d: DIFFERS from the stored results in 1 places"), "{text}");
+}
+
+#[test]
+fn a_missing_row_column_or_table_fails_the_check() {
+    let folder = Folder::with(SMALL);
+    fs::write(folder.path("other.toml"), SMALL).unwrap();
+    folder.check("reproduce small.toml other.toml", true, "");
+    folder.check("bless --into kept", true, "small: stored");
+    folder.check("check --against kept", true, "small: matches");
+    folder.edit("out/small.parquet", |row, name| {
+        (row.number("trial") != Some(1.0)).then(|| row.get(name).cloned())
+    });
+    folder.check(
+        "check small --against kept",
+        false,
+        "(gp, samples = 20, trial 1) is missing from the run",
+    );
+    folder.edit("out/other.parquet", |row, name| {
+        (name != "max_error").then(|| row.get(name).cloned())
+    });
+    folder.check("check other --against kept", false, "max_error is missing");
+    fs::remove_file(folder.path("out/other.parquet")).unwrap();
+    folder.check("check --against kept", false, "other, the run has no table");
+}
+
+#[test]
+fn a_mean_tolerance_forgives_single_trials_but_not_a_shift() {
+    let folder = Folder::with(&format!("{SMALL}[[tolerances]]\nabsolute = 0.01\nmean = true\n"));
+    folder.check("reproduce small.toml", true, "");
+    folder.check("bless --into kept", true, "");
+    let shift = |by: fn(f64) -> f64| {
+        folder.edit("out/small.parquet", |row, name| match name {
+            "rms_error" => Some(Some((row.number(name)? + by(row.number("trial")?)).into())),
+            _ => Some(row.get(name).cloned()),
+        });
+    };
+    shift(|trial| 0.1 * (trial - 1.0));
+    folder.check("check --against kept", true, "matches");
+    shift(|_| 0.02);
+    folder.check("check --against kept", false, "the mean rms_error of 3 trials");
+}
+
+#[test]
+fn bless_keeps_a_table_whose_timings_alone_differ_unless_it_is_named() {
+    let folder = Folder::with(SMALL);
+    folder.check("reproduce small.toml", true, "");
+    folder.check("bless", false, "not in the folder of experiments");
+    folder.check("bless --into kept", true, "small: stored");
+    let before = folder.table("kept/small.parquet");
+    folder.check("reproduce small.toml", true, "");
+    folder.check("bless --into kept", true, "small: unchanged");
+    assert_eq!(folder.table("kept/small.parquet"), before);
+    folder.check("bless small --into kept", true, "small: stored");
+    assert_ne!(folder.table("kept/small.parquet"), before);
+
+    fs::write(folder.path("regression-1d.toml"), SMALL).unwrap();
+    folder.check("reproduce regression-1d.toml --out changed", false, "missing from the run");
+    folder.check("bless --out changed", false, "not those of its manifest");
+}
+
+#[test]
+fn a_fault_in_a_manifest_is_named_with_its_line() {
+    for (from, to, expected) in [
+        ("trials", "trails", "line 3: unknown field `trails`"),
+        ("dimension", "dimensoin", "line 7: `dimensoin`: unknown field"),
+        ("threshold", "treshold", "line 14: `treshold`: unknown field"),
+        ("threshold = 1", "threshold = 'one'", "line 14: `threshold`: invalid type"),
+        ("threshold = 1", "exponent = 2", "line 14: `exponent` is 2"),
+        ("threshold = 1", "threshold = nan", "line 14: `threshold` is NaN"),
+        ("test_points = 600\n", "", "line 5: missing field `test_points`"),
+        ("\"gp\"", "\"pg\"", "line 16: unknown variant `pg`"),
+        ("\"gp\"", "\"lacki\"", "line 16: two methods have the label"),
+        ("[20, 600]", "[20, 20]", "line 8: `samples` has a value twice"),
+        ("trials = 3", "trials = 3000000000", "must make from 1 to 1000000"),
+        ("trials = 3", "quick = { samples = 21 }", "line 3: no cell has `samples` = 21"),
+        ("trials = 3", "figures = [{ name = '../x', plot = 'errors' }]", "line 3: a figure's name"),
+    ] {
+        let folder = Folder::with(&SMALL.replace(from, to));
+        folder.check("reproduce small.toml", false, expected);
+        assert!(!folder.path("out").exists());
+    }
+}
+
+#[test]
+fn the_documented_table_example_runs() {
+    let folder = Folder::with("");
+    for name in ["pendulum.toml", "pendulum.csv"] {
+        fs::copy(root().join("docs/examples").join(name), folder.path(name)).unwrap();
+    }
+    folder.check("reproduce pendulum.toml", true, "inputs: length, swing, mass\n");
+    let table = folder.table("out/pendulum.parquet");
+    let errors = |method| {
+        table
+            .rows()
+            .filter(move |row| row.text("method") == method)
+            .filter_map(|row| row.number("rms_error"))
+    };
+    assert_eq!(errors("gp").zip(errors("linear")).filter(|(gp, linear)| gp < linear).count(), 20);
+    fs::remove_dir_all(folder.path("out/figures")).unwrap();
+    folder.check("report", true, "report.html");
+    assert!(folder.path("out/figures/pendulum.png").exists());
+}
+
+/// Each mean and standard deviation is over 30 repetitions of a separate implementation in NumPy.
+#[test]
+fn the_stored_regression_errors_agree_with_a_plain_implementation() {
+    for (experiment, column, value, expected) in [
+        (
+            "dimension",
+            "dimension",
+            1.0,
+            [(0.036, 0.005), (0.286, 0.007), (0.051, 0.009), (0.310, 0.005)],
+        ),
+        (
+            "size",
+            "samples",
+            1025.0,
+            [(0.087, 0.005), (0.291, 0.005), (0.103, 0.006), (0.308, 0.004)],
+        ),
+        (
+            "dimension",
+            "dimension",
+            16.0,
+            [(0.373, 0.010), (0.376, 0.010), (1.211, 0.009), (0.318, 0.006)],
+        ),
+        (
+            "noiseless",
+            "samples",
+            1025.0,
+            [(0.234, 0.003), (0.0041, 0.0002), (0.0034, 0.0006), (0.073, 0.001)],
+        ),
+    ] {
+        let table =
+            Table::read(&root().join(format!("results/regression-{experiment}.parquet"))).unwrap();
+        for (method, (mean, deviation)) in
+            ["lacki", "lacki2", "gp", "linear"].into_iter().zip(expected)
+        {
+            let rows = table
+                .rows()
+                .filter(|row| row.text("method") == method && row.number(column) == Some(value));
+            let ours = rows.filter_map(|row| row.number("rms_error")).sum::<f64>() / 30.0;
+            // Three standard errors of a difference of two means, and the rounding of the reference.
+            let allowed =
+                3.0 * deviation * (2.0_f64 / 30.0).sqrt() + if mean > 0.01 { 5e-4 } else { 5e-5 };
+            println!("{experiment}, {column} {value}, {method}: {ours:.4} against {mean}");
+            assert!((ours - mean).abs() <= allowed);
+        }
+    }
+}
