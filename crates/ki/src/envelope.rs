@@ -31,7 +31,7 @@ impl<F: Real> Prediction<F> {
 }
 
 /// The lowest cone on each side of `G` outputs at once. The floor's is negated.
-struct Lowest<F, const G: usize> {
+struct Lowest<F, const G: usize, const TRACES: bool = false> {
     outputs: [usize; G],
     lipschitz: F,
     /// The least noise bound in force, where each sample has its own.
@@ -39,9 +39,27 @@ struct Lowest<F, const G: usize> {
     /// The first tag to leave out, and how many.
     left_out: (u32, u32),
     best: [[F; 2]; G],
+    /// If it `TRACES`, the tag of the sample behind each side's best.
+    tags: [u32; 2],
 }
 
-impl<F: Real, const G: usize> Lowest<F, G> {
+impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
+    #[inline]
+    fn search(
+        model: &Model<F>,
+        query: &[F],
+        left_out: &Range<u64>,
+        outputs: [usize; G],
+    ) -> Result<Self, Error> {
+        let count = left_out.end.min(model.next_number).saturating_sub(left_out.start);
+        let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
+        let (lipschitz, noise_bound) = (model.lipschitz(), model.noise_bound());
+        let best = [[F::infinity(); 2]; G];
+        let mut lowest = Self { outputs, lipschitz, noise_bound, left_out, best, tags: [0; 2] };
+        model.tree.search(query, lipschitz, &mut lowest)?;
+        Ok(lowest)
+    }
+
     #[inline(always)]
     fn with_noise<S: Simd, const N: usize>(
         &self,
@@ -78,7 +96,12 @@ impl<F: Real, const G: usize> Lowest<F, G> {
         let noise = probe.layout.noise.map(|column| &leaf.data[column]);
         for at in 0..G {
             let cones = side.add(rise, &leaf.data[probe.layout.inputs + self.outputs[at]]);
-            let lowest = self.with_noise(probe.ruler.simd, cones, noise).least();
+            let cones = self.with_noise(probe.ruler.simd, cones, noise);
+            let lowest = cones.least();
+            if TRACES && lowest < self.best[at][side as usize] {
+                let lane = cones.lanes.0.iter().position(|&cone| cone == lowest);
+                self.tags[side as usize] = leaf.tags[lane.unwrap_or(0)];
+            }
             self.best[at][side as usize] = least(self.best[at][side as usize], lowest);
         }
     }
@@ -106,7 +129,7 @@ fn exclusions<F: Real>(tags: &[u32; LEAF], (first, count): (u32, u32)) -> Lanes<
     Lanes(tags.map(|tag| if tag.wrapping_sub(first) < count { F::infinity() } else { F::zero() }))
 }
 
-impl<F: Real, const G: usize> Goal<F> for Lowest<F, G> {
+impl<F: Real, const G: usize, const TRACES: bool> Goal<F> for Lowest<F, G, TRACES> {
     type Bounds<S: Simd> = [[Pack<F, S, FAN>; 2]; G];
 
     #[inline(always)]
@@ -153,31 +176,37 @@ impl<F: Real> Model<F> {
         left_out: Range<u64>,
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
-        let count = left_out.end.min(self.next_number).saturating_sub(left_out.start);
-        let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
         for (first, group) in (0..).step_by(4).zip(predictions.chunks_mut(4)) {
             match group.len() {
-                1 => self.infer_group::<1>(query, left_out, first, group)?,
-                _ => self.infer_group::<4>(query, left_out, first, group)?,
+                1 => self.infer_group::<1>(query, &left_out, first, group)?,
+                _ => self.infer_group::<4>(query, &left_out, first, group)?,
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn find_witnesses(
+        &self,
+        query: &[F],
+        left_out: Range<u64>,
+    ) -> Result<Option<(u64, u64)>, Error> {
+        let lowest = Lowest::<F, 1, true>::search(self, query, &left_out, [0])?;
+        let age = |tag: u32| u64::from((self.next_number as u32).wrapping_sub(tag));
+        let [ceiling, floor] = lowest.tags.map(|tag| self.next_number.wrapping_sub(age(tag)));
+        Ok((lowest.best[0][0] < F::infinity()).then_some((floor, ceiling)))
     }
 
     #[inline]
     fn infer_group<const G: usize>(
         &self,
         query: &[F],
-        left_out: (u32, u32),
+        left_out: &Range<u64>,
         first: usize,
         group: &mut [Prediction<F>],
     ) -> Result<(), Error> {
         let outputs = core::array::from_fn(|at| first + at.min(group.len() - 1));
-        let (lipschitz, noise_bound) = (self.learnt.lipschitz, self.noise_bound());
-        let best = [[F::infinity(); 2]; G];
-        let mut lowest = Lowest { outputs, lipschitz, noise_bound, left_out, best };
-        self.tree.search(query, lipschitz, &mut lowest)?;
-        let noise = if self.noise_fn.is_some() { F::zero() } else { noise_bound };
+        let lowest = Lowest::<F, G>::search(self, query, left_out, outputs)?;
+        let noise = if self.noise_fn.is_some() { F::zero() } else { lowest.noise_bound };
         for ((prediction, [ceiling, floor]), output) in
             group.iter_mut().zip(lowest.best).zip(outputs)
         {

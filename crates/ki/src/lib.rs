@@ -41,6 +41,7 @@ mod batch;
 mod constant;
 mod envelope;
 mod error;
+mod foresight;
 mod geometry;
 mod lanes;
 mod metric;

@@ -5,6 +5,7 @@ use core::ops::Range;
 use base::{Progress, check};
 
 use crate::constant::{Learnt, Rule};
+use crate::foresight::Foresight;
 use crate::settings::{self, NoiseFn, Prior};
 use crate::tree::{Rows, Tree};
 use crate::{Error, Prediction, Real};
@@ -27,6 +28,7 @@ pub struct Model<F = f64> {
     pub(crate) prior: Prior<F>,
     pub(crate) input_limit: f64,
     pub(crate) next_number: u64,
+    pub(crate) foresight: Foresight<F>,
 }
 
 impl<F: Real> Model<F> {
@@ -89,6 +91,17 @@ impl<F: Real> Model<F> {
         self.infer(query, numbers, predictions)
     }
 
+    /// The numbers of the samples that set the floor and the ceiling of the first output, among
+    /// those not left out. Where several tie, it is any of them.
+    pub fn witnesses(
+        &self,
+        left_out: Range<u64>,
+        query: &[F],
+    ) -> Result<Option<(u64, u64)>, Error> {
+        self.check_input("query", query)?;
+        self.find_witnesses(query, left_out)
+    }
+
     /// Learns one sample (Eq. 2), and returns its number.
     pub fn insert(&mut self, input: &[F], outputs: &[F]) -> Result<u64, Error> {
         self.check_input("input", input)?;
@@ -98,7 +111,10 @@ impl<F: Real> Model<F> {
         let noise = self.noise_at(input, 0)?;
         let sample =
             Rows { inputs: input, outputs, noise: &[noise], first_tag: self.next_number as u32 };
-        self.learnt = self.rule.pair(&self.tree, &sample, true, self.learnt)?;
+        if !self.is_foreseen(input, outputs) {
+            self.learnt = self.rule.pair(&self.tree, &sample, true, self.learnt)?;
+        }
+        self.foresight.forget();
         self.tree.slope = self.learnt.lipschitz;
         self.tree.insert(&sample);
         self.next_number += 1;
@@ -138,6 +154,7 @@ impl<F: Real> Model<F> {
         }
         self.tree.slope = self.learnt.lipschitz;
         self.tree.take_in(new);
+        self.foresight.forget();
         self.next_number += count as u64;
         Ok(())
     }
@@ -164,8 +181,24 @@ impl<F: Real> Model<F> {
         let (fresh, none) = (Learnt { lipschitz: self.start, gap: F::zero() }, tree.blank());
         self.learnt = self.rule.pair_all(&mut tree, &none, fresh, base::UNWATCHED)?;
         tree.steepen(self.learnt.lipschitz);
+        self.foresight.forget();
         (self.tree, self.input_limit) = (tree, settings::input_limit(weights.iter().copied()));
         Ok(())
+    }
+
+    /// For each noise bound, the least constant that the samples held allow. It is infinite where
+    /// samples at distance 0 differ by more than that noise explains.
+    pub fn least_constants(&self, noise_bounds: &[F]) -> Result<Vec<F>, Error> {
+        let (mut tree, none) = (self.tree.clone(), self.tree.blank());
+        let least = |&bound: &F| {
+            let bound = settings::non_negative("noise_bounds", bound)?;
+            let rule = Rule { is_fixed: false, allowance: Some(bound + bound) };
+            tree.refresh(F::zero());
+            let fresh = Learnt { lipschitz: F::zero(), gap: F::zero() };
+            let learnt = rule.pair_all(&mut tree, &none, fresh, base::UNWATCHED)?;
+            Ok(if learnt.gap > F::zero() { F::infinity() } else { learnt.lipschitz })
+        };
+        noise_bounds.iter().map(least).collect()
     }
 
     /// Makes room for this many more samples, so that inserting them allocates nothing.

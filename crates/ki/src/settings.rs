@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use base::check;
 
 use crate::constant::{Learnt, Rule};
+use crate::foresight::Foresight;
 use crate::geometry::{Geometry, Input};
 use crate::tree::Tree;
 use crate::{Axis, Error, Metric, Model, Norm, Real};
@@ -188,6 +189,7 @@ impl<F: Real> Settings<F> {
             noise_fn: self.noise_fn.clone(),
             prior: self.prior.clone(),
             next_number: 0,
+            foresight: Foresight::new(self.inputs, self.outputs),
         })
     }
 

@@ -4,11 +4,11 @@
 mod textbook;
 
 use std::cell::LazyCell;
-use std::hint::black_box;
-use std::time::{Duration, Instant};
+
+use std::time::Duration;
 
 use criterion::measurement::WallTime;
-use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
+use criterion::{BatchSize, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
 use models::{Data, Element, GpMethod, LackiMethod, Method, RbfnMethod};
 use textbook::Textbook;
 use wingrock::{Mrac, Stream, WingRock};
@@ -115,45 +115,24 @@ fn fits(group: &mut Group<'_>, count: usize) {
     }
 }
 
-/// Times steps on copies of a model, each of which grows by at most a tenth.
-fn on_copies<M>(
-    steps: u64,
-    count: usize,
-    copy: impl Fn() -> M,
-    step: impl Fn(&mut M, usize),
-) -> Duration {
-    let run = |first: usize| {
-        let (mut model, start) = (copy(), Instant::now());
-        (0..(count / 10).min(steps as usize - first)).for_each(|index| step(&mut model, index));
-        black_box(&model);
-        start.elapsed()
-    };
-    (0..steps as usize).step_by(count / 10).map(run).sum()
-}
-
+/// A fitted model grows by a tenth. Its leaves start full, so this is dearer than steady insertion.
 fn insertions(group: &mut Group<'_>, count: usize) {
     let (models, (inputs, outputs)) =
         (LazyCell::new(|| fitted(count, 2)), draw("more", count / 10, 2));
+    let samples = || inputs.chunks(2).zip(&outputs);
+    group.throughput(Throughput::Elements(outputs.len() as u64));
     group.bench_function(BenchmarkId::new("index", count), |bencher| {
-        let copy = || {
-            let mut model = models.0.clone();
-            model.reserve(count / 10).unwrap();
-            model
+        let grow = |model: &mut ki::Model| {
+            samples().try_for_each(|(x, &y)| model.insert(x, &[y]).map(drop))
         };
-        let step = |model: &mut ki::Model, i: usize| {
-            drop(model.insert(&inputs[2 * i..][..2], &[outputs[i]]))
-        };
-        bencher.iter_custom(|steps| on_copies(steps, count, copy, step));
+        bencher.iter_batched_ref(|| models.0.clone(), grow, BatchSize::PerIteration);
     });
+    let few = outputs.len().min(100);
+    group.throughput(Throughput::Elements(few as u64));
     group.bench_function(BenchmarkId::new("textbook", count), |bencher| {
-        let copy = || {
-            let mut model = models.1.clone();
-            model.inputs.reserve(count / 5);
-            model.outputs.reserve(count / 10);
-            model
-        };
-        let step = |model: &mut Textbook, i: usize| model.insert(&inputs[2 * i..][..2], outputs[i]);
-        bencher.iter_custom(|steps| on_copies(steps, count, copy, step));
+        let grow =
+            |model: &mut Textbook| samples().take(few).for_each(|(x, &y)| model.insert(x, y));
+        bencher.iter_batched_ref(|| models.1.clone(), grow, BatchSize::PerIteration);
     });
 }
 

@@ -37,13 +37,11 @@ impl<F: Real> Tree<F> {
         }
         let (mut path, mut block) = ([(0, 0); MOST_LEVELS], self.root);
         for level in (0..self.height).rev() {
-            let home = |tree: &Self, lanes: &mut dyn Iterator<Item = usize>| {
-                tree.nearest_child(block, lanes, |input| tree.stored(rows, 0, input))
-            };
-            let mut lane = home(self, &mut (0..self.nodes.len(block)));
+            let point = |tree: &Self, input| tree.stored(rows, 0, input);
+            let mut lane = self.nearest_child(block, 0..self.nodes.len(block), point);
             if self.entries((block, lane), level) == capacity(level) {
-                let new_lane = self.split((block, lane), level);
-                lane = home(self, &mut [lane, new_lane].into_iter());
+                let halves = [lane, self.split((block, lane), level)];
+                lane = self.nearest_child(block, halves.into_iter(), point);
             }
             path[level] = (block, lane);
             block = self.nodes.tag(block, lane);
@@ -124,8 +122,8 @@ impl<F: Real> Tree<F> {
         }
         if len > 0 {
             let centre = |input| self.centre(node, level + 1, lane, input);
-            let mut others = (0..self.nodes.len(node)).filter(|&other| other != lane);
-            let other = self.nearest_child(node, &mut others, centre);
+            let others = (0..self.nodes.len(node)).filter(|&other| other != lane);
+            let other = self.nearest_child(node, others, |_, input| centre(input));
             let (sibling, spare) =
                 (self.nodes.tag(node, other), self.entries((node, other), level));
             if len + spare > capacity(level) {
@@ -181,13 +179,13 @@ impl<F: Real> Tree<F> {
     fn nearest_child(
         &self,
         node: usize,
-        lanes: &mut dyn Iterator<Item = usize>,
-        point: impl Fn(usize) -> F,
+        lanes: impl Iterator<Item = usize>,
+        point: impl Fn(&Self, usize) -> F,
     ) -> usize {
         let (mut growth, mut size) = (Lanes::splat(F::zero()), Lanes::splat(F::zero()));
         let ranges = self.nodes.block(node).data.chunks_exact(2);
         for (index, (input, range)) in self.geometry.inputs.iter().zip(ranges).enumerate() {
-            let x = point(index);
+            let x = point(self, index);
             let outside = |low: F, high: F| greatest(x - least(x, high), greatest(x, low) - x);
             let add = |sum: F, length: F| sum + input.weight * length;
             growth = growth.zip(&range[0].zip(&range[1], outside), add);

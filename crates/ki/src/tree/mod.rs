@@ -104,7 +104,7 @@ pub(crate) struct Tree<F> {
     pub slope: F,
     /// Bounds on the size of any weighted input and of any output, for margins of rounding.
     input_size: F,
-    output_size: F,
+    pub output_size: F,
 }
 
 impl<F: Real> Tree<F> {

@@ -70,3 +70,12 @@ fn two_points_repeated_a_hundred_thousand_times() {
         assert_eq!((model.lipschitz(), model.noise_bound()), (12.0, 2.0));
     }
 }
+
+#[test]
+fn the_least_constant_falls_as_the_noise_bound_rises() {
+    let model = Settings::new(1).fit(&[0.0, 0.0, 2.0], &[0.0, 1.0, 6.0]).unwrap();
+    assert_eq!(
+        model.least_constants(&[0.25, 0.5, 2.0, 9.0]).unwrap(),
+        [f64::INFINITY, 2.5, 1.0, 0.0]
+    );
+}

@@ -105,6 +105,11 @@ fn compare<F: Real>(model: &Model<F>, scan: &Scan<F>, source: &mut Source, queri
     let mut actual = vec![Prediction::default(); scan.outputs];
     model.predict_without(left_out.clone(), &queries[0], &mut actual).unwrap();
     assert_eq!(actual, scan.predict(&queries[0], &left_out));
+
+    let witnesses = model.witnesses(left_out.clone(), &queries[0]).unwrap();
+    let mut two = scan.clone();
+    two.samples.retain(|sample| witnesses.is_some_and(|(a, b)| [a, b].contains(&sample.number)));
+    assert_eq!(two.predict(&queries[0], &left_out)[0], actual[0]);
 }
 
 fn run<F: Real>(seed: u64) {
@@ -123,6 +128,10 @@ fn run<F: Real>(seed: u64) {
             }
             3..6 => (0..count).for_each(|step| {
                 let sample = source.sample(&scan);
+                if step % 3 > 0 {
+                    let mut predictions = vec![Prediction::default(); scan.outputs];
+                    model.predict_next(&sample.input, &mut predictions).unwrap();
+                }
                 assert_eq!(model.insert(&sample.input, &sample.outputs), Ok(sample.number));
                 scan.insert(sample);
                 if step % 16 == 0 {
