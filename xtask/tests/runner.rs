@@ -266,6 +266,7 @@ fn the_documented_table_example_runs() {
 
 /// Each mean and standard deviation is over 30 repetitions of a separate implementation in NumPy.
 #[test]
+#[allow(clippy::approx_constant)]
 fn the_stored_regression_errors_agree_with_a_plain_implementation() {
     for (experiment, column, value, expected) in [
         (

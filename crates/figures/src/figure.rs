@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour(pub u8, pub u8, pub u8);
 
-/// Okabe and Ito's palette, which readers with colour blindness can tell apart, and two greys.
+/// Okabe and Ito's palette, which readers with colour blindness can tell apart, with a brown and two greys.
 #[allow(missing_docs)]
 impl Colour {
     pub const BLUE: Self = Self(0, 114, 178);
@@ -13,6 +13,7 @@ impl Colour {
     pub const ORANGE: Self = Self(230, 159, 0);
     pub const GREEN: Self = Self(0, 158, 115);
     pub const PURPLE: Self = Self(204, 121, 167);
+    pub const BROWN: Self = Self(102, 51, 0);
     pub const BLACK: Self = Self(0, 0, 0);
     pub const GREY: Self = Self(110, 110, 110);
     pub const LIGHT_GREY: Self = Self(175, 175, 175);

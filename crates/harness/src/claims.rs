@@ -26,6 +26,9 @@ pub(crate) struct Claim {
     /// Applies to both sides. Where a trial still has several rows, their geometric mean is taken.
     #[serde(default, rename = "where")]
     rows: Selector,
+    /// Settings that are paired as trials are, so that each of their values is a case of its own.
+    #[serde(default)]
+    cases: Vec<String>,
     of: Selector,
     #[serde(default)]
     below: Vec<Rival>,
@@ -45,6 +48,9 @@ enum Rival {
     Number(f64),
     Rows(Selector),
 }
+
+/// The values that the two sides of a pair share.
+type Case = Vec<Option<String>>;
 
 /// From best to worst: a claim is as good as its worst comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,8 +100,9 @@ impl Claim {
     }
 
     fn judge(&self, table: &Table) -> Result<Finding<'_>, String> {
-        if !table.names().any(|name| name == self.measure) {
-            return Err(format!("the table has no measure `{}`", self.measure));
+        let mut columns = self.cases.iter().chain([&self.measure]);
+        if let Some(column) = columns.find(|column| !table.names().any(|name| name == *column)) {
+            return Err(format!("the table has no column `{column}`"));
         }
         let mut parts = Vec::new();
         if let Some(expected) = &self.is {
@@ -157,7 +164,7 @@ impl Claim {
         };
         let spread = match interval {
             _ if count == 1 => "one run".to_owned(),
-            Some((low, high)) => format!("{} to {}, {count} trials", short(low), short(high)),
+            Some((low, high)) => format!("{} to {}, {count} cases", short(low), short(high)),
             None => format!("{count} trials are too few for an interval"),
         };
         let (median, side) = (short(median), if is_below { "below" } else { "above" });
@@ -165,19 +172,23 @@ impl Claim {
     }
 
     /// One side's value in each trial.
-    fn side(&self, table: &Table, side: &Selector) -> Result<BTreeMap<i64, f64>, String> {
+    fn side(&self, table: &Table, side: &Selector) -> Result<BTreeMap<Case, f64>, String> {
         let selector = self.rows.with(side);
         let values = self.by_trial(table, &selector)?;
         let Some(base) = &self.relative_to else { return Ok(values) };
         Ok(divide(&values, &self.by_trial(table, &selector.with(base))?))
     }
 
-    fn by_trial(&self, table: &Table, selector: &Selector) -> Result<BTreeMap<i64, f64>, String> {
-        let mut trials: BTreeMap<i64, Vec<f64>> = BTreeMap::new();
+    fn by_trial(&self, table: &Table, selector: &Selector) -> Result<BTreeMap<Case, f64>, String> {
+        let mut trials: BTreeMap<Case, Vec<f64>> = BTreeMap::new();
         for row in table.rows().filter(|&row| selector.passes_row(row)) {
             let value =
                 row.number(&self.measure).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY);
-            trials.entry(row.number("trial").unwrap_or(0.0) as i64).or_default().push(value);
+            let columns = self.cases.iter().map(String::as_str).chain(["trial"]);
+            trials
+                .entry(columns.map(|column| row.get(column).map(ToString::to_string)).collect())
+                .or_default()
+                .push(value);
         }
         let mean = |values: Vec<f64>| match values[..] {
             [only] => only,
@@ -190,9 +201,12 @@ impl Claim {
 }
 
 /// Trial by trial. Two zeros or two infinities are a tie.
-fn divide(above: &BTreeMap<i64, f64>, below: &BTreeMap<i64, f64>) -> BTreeMap<i64, f64> {
+fn divide(above: &BTreeMap<Case, f64>, below: &BTreeMap<Case, f64>) -> BTreeMap<Case, f64> {
     let ratio = |a: f64, b: f64| if a == b { 1.0 } else { a / b };
-    above.iter().filter_map(|(trial, &a)| Some((*trial, ratio(a, *below.get(trial)?)))).collect()
+    above
+        .iter()
+        .filter_map(|(trial, &a)| Some((trial.clone(), ratio(a, *below.get(trial)?))))
+        .collect()
 }
 
 /// The narrowest pair of order statistics that holds the median with a probability of 95%.

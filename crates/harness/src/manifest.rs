@@ -101,7 +101,7 @@ fn axes<'a>(
                 axes.push(Axis { key: item.into(), at, sweep: parse(false)? });
             }
         }
-        axes.push(Axis { key: key.into(), at, sweep: parse(study.lists().contains(&key))? });
+        axes.push(Axis { key: key.into(), at, sweep: parse(study.is_list(key))? });
     }
     Ok(axes)
 }

@@ -14,12 +14,12 @@ pub trait Study: Sync {
     /// The `kind` that selects it in a manifest.
     fn kind(&self) -> &'static str;
 
-    /// Settings whose one value is a list. Any other list in a manifest makes a cell for each item.
-    fn lists(&self) -> &'static [&'static str] {
-        &[]
+    /// Whether a setting's one value is a list. Any other list in a manifest makes a cell for each item.
+    fn is_list(&self, _key: &str) -> bool {
+        false
     }
 
-    /// One of those lists, and the name of a further setting that takes each of its items in turn.
+    /// Such a list, and the name of a further setting that takes each of its items in turn.
     fn each(&self) -> Option<(&'static str, &'static str)> {
         None
     }

@@ -48,7 +48,7 @@ struct Lacki<const M: usize>(ki::Model);
 impl<const M: usize> AdaptiveElement for Lacki<M> {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
         let mut predictions = [ki::Prediction::default(); M];
-        self.0.predict_into(state, &mut predictions)?;
+        self.0.predict_next(state, &mut predictions)?;
         drift.iter_mut().zip(predictions).for_each(|(drift, at)| *drift = at.value);
         Ok(())
     }

@@ -6,7 +6,11 @@ use crate::method::thinned;
 use crate::{Data, Error, Regressor, Scaling};
 
 /// The likelihood is maximised on at most this many samples, evenly spread through the data.
-const MOST_TUNING_SAMPLES: usize = 2000;
+const MOST_TUNING_SAMPLES: usize = 1200;
+/// Without a length scale to start from, searches from these shares of the default are run on
+/// `SCOUTING_SAMPLES`, and the best is continued.
+const STARTS: [f64; 3] = [1.0, 0.3, 0.1];
+const SCOUTING_SAMPLES: usize = 300;
 
 /// An exact Gaussian process. With `optimise`, the hyperparameters are where the search starts.
 #[derive(Clone, Debug, Deserialize)]
@@ -16,7 +20,7 @@ pub struct GpMethod {
     pub kernel: Shape,
     /// By default 1.
     pub amplitude: f64,
-    /// By default the root of the number of inputs.
+    /// By default the root of the number of inputs, and two shorter ones as further starts.
     pub length_scale: Option<f64>,
     /// By default 0.1.
     pub noise_variance: f64,
@@ -65,10 +69,27 @@ impl GpMethod {
         let kernel = Kernel { shape: self.kernel, length_scales };
         let mut prior =
             Prior { kernel, amplitude: self.amplitude, noise_variance: self.noise_variance };
-        if self.optimise {
-            let x = thinned(&x, dimension, MOST_TUNING_SAMPLES);
-            let y = thinned(&y, 1, MOST_TUNING_SAMPLES);
-            prior = prior.optimised_watched(&x, dimension, &y, progress)?;
+        let tune = |prior: &Prior, most: usize, progress: Progress<'_>| {
+            let (x, y) = (thinned(&x, dimension, most), thinned(&y, 1, most));
+            let prior = prior.optimised_watched(&x, dimension, &y, progress)?;
+            Ok::<_, Error>((prior.fit(&x, dimension, &y)?.log_likelihood(), prior))
+        };
+        if self.optimise && self.length_scale.is_none() {
+            let scout = |share: &f64| {
+                let mut start = prior.clone();
+                start.kernel.length_scales.fill(share * length_scale);
+                tune(&start, SCOUTING_SAMPLES, &|_| progress(0.0))
+            };
+            let scouts = STARTS.iter().map(scout).collect::<Result<Vec<_>, _>>()?;
+            prior =
+                scouts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(prior, |best| best.1);
+        }
+        if self.optimise && (self.length_scale.is_some() || samples > SCOUTING_SAMPLES) {
+            if self.length_scale.is_none() {
+                // A noise that has sunk to its floor has no gradient to bring it back.
+                prior.noise_variance = prior.noise_variance.max(1e-4);
+            }
+            prior = tune(&prior, MOST_TUNING_SAMPLES, progress)?.1;
         }
         Ok(ScaledGp { gp: prior.fit(&x, dimension, &y)?, inputs, output, samples })
     }
@@ -82,7 +103,8 @@ impl Regressor for ScaledGp {
     }
 
     fn learnt(&self) -> Vec<(&'static str, f64)> {
-        let mean = self.gp.log_likelihood() / self.samples as f64 - self.output.scales[0].ln();
+        let scale = Some(self.output.scales[0]).filter(|&scale| scale > 0.0).unwrap_or(1.0);
+        let mean = self.gp.log_likelihood() / self.samples as f64 - scale.ln();
         vec![("mean_log_likelihood", mean)]
     }
 }

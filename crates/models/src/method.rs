@@ -1,7 +1,7 @@
 use base::Progress;
 use serde::Deserialize;
 
-use crate::{Error, GpMethod, LackiMethod, RbfnMethod};
+use crate::{Error, GlMethod, GpMethod, LackiMethod, RbfnMethod};
 
 /// Samples of one output, with the inputs row by row.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +11,10 @@ pub struct Data<'a> {
     pub dimension: usize,
     pub outputs: &'a [f64],
 }
+
+/// Settings of the methods whose one value is a list.
+pub const LIST_SETTINGS: &[&str] =
+    &["weights", "widths", "radii", "paper_radii", "geometric_radii"];
 
 impl Data<'_> {
     pub(crate) fn count(&self) -> Result<usize, Error> {
@@ -53,6 +57,8 @@ pub enum Method {
     Lacki(LackiMethod),
     /// An exact Gaussian process.
     Gp(GpMethod),
+    /// Kernel regression with Goldenshluger–Lepski selection.
+    Gl(Box<GlMethod>),
     /// Least squares with an intercept.
     Linear(NoSettings),
     /// A radial basis function network, by least squares.
@@ -65,15 +71,19 @@ impl Method {
         Ok(match self {
             Self::Lacki(method) => Box::new(method.fit(data, progress)?),
             Self::Gp(method) => Box::new(method.fit(data, progress)?),
+            Self::Gl(method) => Box::new(method.fit(data, progress)?.predictor),
             Self::Linear(_) => Box::new(crate::linear::fit(data)?),
             Self::Rbfn(method) => Box::new(method.fit(data)?),
         })
     }
 
-    /// Checks the settings for this many inputs, by fitting one sample.
+    /// Checks the settings for this many inputs, mostly by fitting one sample.
     pub fn validate(&self, dimension: usize) -> Result<(), Error> {
         base::check::count("dimension", dimension, 1, 65_536)?;
         let data = Data { inputs: &vec![0.0; dimension], dimension, outputs: &[1.0] };
-        self.fit(data, base::UNWATCHED).map(drop)
+        match self {
+            Self::Gl(method) => Ok(method.settings(data)?.validate()?),
+            _ => self.fit(data, base::UNWATCHED).map(drop),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! One module for each kind of experiment: what its cells compute, and how they are drawn.
 
+mod gl;
 mod plots;
 mod regression;
 mod scoring;
@@ -11,4 +12,5 @@ pub use plots::comparison;
 pub use scoring::{MEASURES, score};
 
 /// Every kind of experiment.
-pub static STUDIES: &[&dyn Study] = &[&regression::Regression, &wingrock::Control, &table::TABLE];
+pub static STUDIES: &[&dyn Study] =
+    &[&regression::Regression, &wingrock::Control, &gl::Lepski, &table::TABLE];

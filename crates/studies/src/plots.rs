@@ -6,15 +6,16 @@ use tables::Row;
 
 /// One colour for each method throughout. Other labels take, in turn, those that are not in use.
 pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
-    const OWN: [(&[&str], Colour); 8] = [
+    const OWN: [(&[&str], Colour); 9] = [
         (&["lacki"], Colour::BLUE),
         (&["gp"], Colour::VERMILLION),
-        (&["rbfn"], Colour::GREEN),
-        (&["hold"], Colour::PURPLE),
-        (&["gp2", "gp-oldest"], Colour::ORANGE),
-        (&["lacki2"], Colour::SKY),
-        (&["linear", "pd"], Colour::GREY),
-        (&[], Colour::BLACK),
+        (&["rbfn", "gl"], Colour::GREEN),
+        (&["hold", "gl-5-fold"], Colour::PURPLE),
+        (&["gp2", "gp-oldest", "gl-hold-out"], Colour::ORANGE),
+        (&["lacki2", "lacki-wide"], Colour::SKY),
+        (&["linear", "pd", "gl-theory"], Colour::GREY),
+        (&["gl-gcv"], Colour::BLACK),
+        (&["gp-default"], Colour::BROWN),
     ];
     let own = |label: &str| OWN.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
     own(method).unwrap_or_else(|| {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use base::check;
 use figures::Figure;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
-use models::{Data, Method, Scaling};
+use models::{Data, Method, Scaling, gather};
 use serde::Deserialize;
 use tables::{Dataset, Layout, Samples};
 
@@ -58,8 +58,8 @@ impl Study for UsersTable {
         "table"
     }
 
-    fn lists(&self) -> &'static [&'static str] {
-        &["targets", "inputs", "ignore", "weights"]
+    fn is_list(&self, key: &str) -> bool {
+        ["targets", "inputs", "ignore"].contains(&key) || models::LIST_SETTINGS.contains(&key)
     }
 
     fn each(&self) -> Option<(&'static str, &'static str)> {
@@ -118,9 +118,7 @@ impl Settings {
         cell.stream("split").shuffle(&mut rows);
         let [mut test, mut training] =
             [&rows[..tested], &rows[tested..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
-                let inputs =
-                    rows.iter().flat_map(|row| &samples.inputs[row * dimension..][..dimension]);
-                (inputs.copied().collect(), rows.iter().map(|&row| outputs[row]).collect())
+                (gather(&samples.inputs, dimension, rows), gather(outputs, 1, rows))
             });
         if self.scale_inputs.unwrap_or(true) {
             let scaling = Scaling::standard(&training.0, dimension)?;

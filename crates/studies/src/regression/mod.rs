@@ -5,10 +5,12 @@ mod figures;
 use std::f64::consts::TAU;
 
 use base::check;
+use base::random::Stream;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, Method, Regressor};
 use serde::Deserialize;
 
+pub(crate) use self::figures::fit_panel;
 use crate::scoring::{MEASURES, score};
 
 /// The most numbers in the training or the test inputs of a cell.
@@ -55,8 +57,8 @@ impl Study for Regression {
         "regression"
     }
 
-    fn lists(&self) -> &'static [&'static str] {
-        &["weights"]
+    fn is_list(&self, key: &str) -> bool {
+        models::LIST_SETTINGS.contains(&key)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
@@ -84,46 +86,55 @@ impl Study for Regression {
 }
 
 impl Settings {
-    /// Uniform inputs on the unit cube, and the target there.
-    fn draw(&self, cell: &Cell, name: &str, count: usize) -> (Vec<f64>, Vec<f64>) {
-        let mut random = cell.stream(name);
-        let inputs: Vec<f64> = (0..count * self.dimension).map(|_| random.unit()).collect();
-        let outputs = inputs.chunks(self.dimension).map(|x| self.target.at(x)).collect();
-        (inputs, outputs)
-    }
-
     fn run(&self, cell: &Cell, method: &Method) -> Result<Outcome, StudyError> {
+        let truth = |x: &[f64]| self.target.at(x);
+        let draw = |name, count| uniform(cell.stream(name), count, self.dimension, truth);
         let ((inputs, mut outputs), mut noise) =
-            (self.draw(cell, "inputs", self.samples), cell.stream("noise"));
+            (draw("inputs", self.samples), cell.stream("noise"));
         outputs.iter_mut().for_each(|y| *y += noise.uniform(-self.noise, self.noise));
-        let (queries, truth) = self.draw(cell, "test inputs", self.test_points);
+        let (queries, answers) = draw("test inputs", self.test_points);
         let data = |inputs, outputs| Data { inputs, dimension: self.dimension, outputs };
-        let (model, mut outcome) = score(
-            |data| method.fit(data, models::UNWATCHED),
-            data(&inputs, &outputs),
-            data(&queries, &truth),
-        )?;
+        let (training, test) = (data(&inputs, &outputs), data(&queries, &answers));
+        let (model, mut outcome) =
+            score(|data| method.fit(data, models::UNWATCHED), training, test)?;
         if self.curve_points > 0 {
-            outcome.add_curve(
-                "samples",
-                ["x", "y"],
-                inputs.iter().zip(&outputs).map(|(&x, &y)| [x, y]),
-            );
-            self.trace(&*model, &mut outcome)?;
+            trace(&*model, training, self.curve_points, truth, &mut outcome)?;
         }
         Ok(outcome)
     }
+}
 
-    fn trace(&self, model: &dyn Regressor, outcome: &mut Outcome) -> Result<(), StudyError> {
-        let last = (self.curve_points - 1).max(1) as f64;
-        let grid: Vec<f64> = (0..self.curve_points).map(|i| i as f64 / last).collect();
-        let fit =
-            grid.iter().zip(model.predict(&grid)?).map(|(&x, y)| [x, y, self.target.at(&[x])]);
-        outcome.add_curve("fit", ["x", "y", "truth"], fit);
-        if let Some(envelope) = model.envelope(&grid)? {
-            let rows = grid.iter().zip(envelope).map(|(&x, (floor, ceiling))| [x, floor, ceiling]);
-            outcome.add_curve("envelope", ["x", "floor", "ceiling"], rows);
-        }
-        Ok(())
+/// Uniform inputs on the unit cube, and a target there.
+pub(crate) fn uniform(
+    mut random: Stream,
+    count: usize,
+    dimension: usize,
+    truth: impl Fn(&[f64]) -> f64,
+) -> (Vec<f64>, Vec<f64>) {
+    let inputs: Vec<f64> = (0..count * dimension).map(|_| random.unit()).collect();
+    let outputs = inputs.chunks(dimension).map(truth).collect();
+    (inputs, outputs)
+}
+
+/// Stores the curves that [`fit_panel`] draws, for a model of one input.
+pub(crate) fn trace(
+    model: &dyn Regressor,
+    data: Data<'_>,
+    points: usize,
+    truth: impl Fn(&[f64]) -> f64,
+    outcome: &mut Outcome,
+) -> Result<(), StudyError> {
+    outcome.add_curve(
+        "samples",
+        ["x", "y"],
+        data.inputs.iter().zip(data.outputs).map(|(&x, &y)| [x, y]),
+    );
+    let grid: Vec<f64> = (0..points).map(|i| i as f64 / (points - 1).max(1) as f64).collect();
+    let fit = grid.iter().zip(model.predict(&grid)?).map(|(&x, y)| [x, y, truth(&[x])]);
+    outcome.add_curve("fit", ["x", "y", "truth"], fit);
+    if let Some(envelope) = model.envelope(&grid)? {
+        let rows = grid.iter().zip(envelope).map(|(&x, (floor, ceiling))| [x, floor, ceiling]);
+        outcome.add_curve("envelope", ["x", "floor", "ceiling"], rows);
     }
+    Ok(())
 }

@@ -18,8 +18,8 @@ impl Study for Control {
         "wingrock"
     }
 
-    fn lists(&self) -> &'static [&'static str] {
-        &["drift_weights", "command_starts", "command_levels", "weights"]
+    fn is_list(&self, key: &str) -> bool {
+        ["drift_weights", "command_starts", "command_levels", "weights"].contains(&key)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {

@@ -1,12 +1,11 @@
-use base::check;
-
-use crate::Error;
+use base::{InputError, check};
 
 /// A shift and a scale for each column.
-#[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Scaling {
+    /// Subtracted first.
     pub shifts: Vec<f64>,
+    /// Divided by. A column with the scale 0 becomes 0.
     pub scales: Vec<f64>,
 }
 
@@ -16,24 +15,33 @@ impl Scaling {
         Self { shifts: vec![0.0; columns], scales: vec![1.0; columns] }
     }
 
-    /// The scaling to mean 0 and standard deviation 1. A column that does not vary is only shifted.
-    pub fn standard(rows: &[f64], columns: usize) -> Result<Self, Error> {
+    /// The scaling to mean 0 and standard deviation 1. A column that does not vary gets the scale 0:
+    /// the samples say nothing about it, so it plays no part.
+    pub fn standard(rows: &[f64], columns: usize) -> Result<Self, InputError> {
         let count = check::rows("inputs", rows, columns)?;
         check::count("samples", count, 1, usize::MAX)?;
         let moments = |k: usize| {
             let offsets = || rows.chunks_exact(columns).map(|row| row[k] - rows[k]);
             let mean = offsets().sum::<f64>() / count as f64;
             let variance = offsets().map(|x| (x - mean).powi(2) / count as f64).sum::<f64>();
-            (rows[k] + mean, if variance > 0.0 { variance.sqrt() } else { 1.0 })
+            (rows[k] + mean, variance.sqrt())
         };
         let (shifts, scales) = (0..columns).map(moments).unzip();
         Ok(Self { shifts, scales })
     }
 
-    /// Scales rows.
+    /// The number of columns that vary.
+    pub fn varying(&self) -> usize {
+        self.scales.iter().filter(|&&scale| scale > 0.0).count()
+    }
+
+    /// Scales rows. What is not finite stays so.
     pub fn apply(&self, rows: &[f64]) -> Vec<f64> {
         let columns = self.shifts.iter().zip(&self.scales).cycle();
-        rows.iter().zip(columns).map(|(x, (shift, scale))| (x - shift) / scale).collect()
+        let scaled = |(x, (shift, &scale)): (&f64, (&f64, &f64))| {
+            if scale > 0.0 { (x - shift) / scale } else { 0.0 * x }
+        };
+        rows.iter().zip(columns).map(scaled).collect()
     }
 
     /// Takes scaled rows back to their own units.

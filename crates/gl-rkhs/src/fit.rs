@@ -1,0 +1,198 @@
+//! Fitting the candidates, and choosing one.
+
+use std::ops::Range;
+
+use base::{Progress, check};
+use faer::ColRef;
+use kernels::gather;
+
+use crate::candidates::Grid;
+use crate::criterion::{Distances, comparisons};
+use crate::family::{Fitter, Samples};
+use crate::path::Path;
+use crate::{Criterion, Error, Predictor, Selector, Settings, validation};
+
+/// `ν` of the tuned selector.
+const NU: f64 = 0.5;
+/// The tuned selector counts each degree of freedom as this many, which guards against overfitting.
+const CAUTION: f64 = 1.2;
+/// From this many inputs, the criterion compares too few widths to be trusted.
+const MANY_INPUTS: usize = 5;
+
+/// One ball's fit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Candidate {
+    /// `γ`, if Gaussian widths are chosen among. It is in standard units for the automatic ones.
+    pub width: Option<f64>,
+    /// In the norm of the kernel of height 1, where there are widths: `ρ = γ^(−d/2) r`.
+    pub radius: f64,
+    /// The fit's own norm. It equals the radius unless the penalty is 0.
+    pub norm: f64,
+    /// `μ` of the equivalent ridge fit. It is infinite at radius 0.
+    pub penalty: f64,
+    /// The trace of that ridge fit's hat matrix.
+    pub degrees_of_freedom: f64,
+    /// Before clipping.
+    pub mean_squared_residual: f64,
+    /// The validation error under hold-out and k-fold selection, and otherwise
+    /// `mean squared residual / (1 − c · df/n)²`, with `c` = 1 for generalised cross-validation and
+    /// 1.2 for the rest.
+    pub score: f64,
+}
+
+/// The chosen predictor, and the evidence behind the choice.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The chosen candidate, clipped.
+    pub predictor: Predictor,
+    /// From the widest kernel to the narrowest, and for each from the least radius to the greatest.
+    pub candidates: Vec<Candidate>,
+    /// The index of the chosen candidate. Among equals it is the first.
+    pub chosen: usize,
+    /// The criterion that made the choice, if one did.
+    pub criterion: Option<Criterion>,
+    comparisons: Vec<Vec<Range<usize>>>,
+}
+
+impl Fit {
+    /// The indices of the candidates that the criterion compares one with, itself included.
+    pub fn compared_with(&self, candidate: usize) -> impl Iterator<Item = usize> {
+        self.comparisons.get(candidate).into_iter().flatten().cloned().flatten()
+    }
+}
+
+impl Grid {
+    fn place(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Samples, Error> {
+        check::samples(inputs, dimension, outputs, usize::MAX)?;
+        let outputs = outputs.iter().map(|y| y - self.frame.offset).collect();
+        Ok(Samples { inputs: self.frame.inputs.apply(inputs), dimension, outputs })
+    }
+
+    fn describe(&self, paths: &[Path], outputs: &[f64], caution: f64) -> Vec<Candidate> {
+        let (count, mut candidates) = (outputs.len() as f64, Vec::new());
+        for (member, path) in self.members.iter().zip(paths) {
+            for ((&radius, ball), fitted) in
+                member.radii.iter().zip(&path.balls).zip(path.fitted.col_iter())
+            {
+                let mean_squared_residual =
+                    (fitted - ColRef::from_slice(outputs)).squared_norm_l2() / count;
+                let (degrees_of_freedom, spare) =
+                    (ball.degrees_of_freedom, 1.0 - caution * ball.degrees_of_freedom / count);
+                let score = if spare > 1e-6 {
+                    mean_squared_residual / (spare * spare)
+                } else {
+                    f64::INFINITY
+                };
+                let (width, norm, penalty) = (member.width, ball.norm, ball.ridge / count);
+                candidates.push(Candidate {
+                    width,
+                    radius,
+                    norm,
+                    penalty,
+                    degrees_of_freedom,
+                    mean_squared_residual,
+                    score,
+                });
+            }
+        }
+        candidates
+    }
+}
+
+/// The first of the values that are within `tie` of the least.
+fn first_least(values: &[f64], tie: f64) -> usize {
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    values.iter().position(|&value| value <= least + tie).unwrap_or(0)
+}
+
+impl Settings {
+    /// Fits samples, with the inputs given row by row.
+    pub fn fit(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Fit, Error> {
+        self.fit_watched(inputs, dimension, outputs, base::UNWATCHED)
+    }
+
+    /// As [`fit`](Self::fit), with a callback that sees the progress and may cancel.
+    pub fn fit_watched(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        progress: Progress<'_>,
+    ) -> Result<Fit, Error> {
+        let (grid, samples) = self.prepare(inputs, dimension, outputs)?;
+        let tests = validation::test_sets(self.selector, outputs.len(), self.seed)?;
+        let fitter = Fitter::new(self, &grid.members, outputs.len(), tests.len() + 1, progress)?;
+        let paths = fitter.each(&grid.members, &samples, |_, path| Ok(path))?;
+        let caution = if self.selector == Selector::Generalised { 1.0 } else { CAUTION };
+        let mut candidates = grid.describe(&paths, &samples.outputs, caution);
+        for (candidate, error) in
+            candidates.iter_mut().zip(validation::cross_validate(&fitter, &grid, &samples, &tests)?)
+        {
+            candidate.score = error;
+        }
+
+        let tie =
+            1e-12 * base::math::dot(&samples.outputs, &samples.outputs) / outputs.len() as f64;
+        let scores: Vec<f64> = candidates.iter().map(|candidate| candidate.score).collect();
+        let (taus, nu) = match self.selector {
+            Selector::Lepski { tau, nu } => (vec![tau], nu),
+            Selector::Tuned if grid.members.len() == 1 || grid.dimension < MANY_INPUTS => {
+                ((0..=24).map(|m| grid.top_tau * (-0.5 * f64::from(m)).exp2()).collect(), NU)
+            }
+            _ => (Vec::new(), NU),
+        };
+        let comparisons = comparisons(&grid.members);
+        let (chosen, criterion) = if taus.is_empty() {
+            (first_least(&scores, tie), None)
+        } else {
+            let distances = Distances::new(&grid.members, &paths, &comparisons);
+            let mut criteria: Vec<Criterion> =
+                taus.into_iter().map(|tau| distances.criterion(tau, nu)).collect();
+            let picks: Vec<usize> =
+                criteria.iter().map(|criterion| first_least(&criterion.values(), tie)).collect();
+            let best = first_least(&gather(&scores, 1, &picks), tie);
+            (picks[best], Some(criteria.swap_remove(best)))
+        };
+
+        let (Grid { members, frame, .. }, radii) = (grid, paths[0].balls.len());
+        let (member, path) = (&members[chosen / radii], &paths[chosen / radii]);
+        let predictor = Predictor {
+            scaling: frame.inputs,
+            kernel: member.kernel.clone(),
+            centres: gather(&samples.inputs, dimension, &path.centres),
+            weights: path.weights.col_as_slice(chosen % radii).to_vec(),
+            offset: frame.offset,
+            clip: frame.clip,
+        };
+        Ok(Fit { predictor, candidates, chosen, criterion, comparisons })
+    }
+
+    /// The mean squared error of every candidate on test data, in the order of [`Fit::candidates`].
+    /// The least is what a perfect selector would reach.
+    pub fn test_errors(
+        &self,
+        training: (&[f64], &[f64]),
+        test: (&[f64], &[f64]),
+        dimension: usize,
+    ) -> Result<Vec<f64>, Error> {
+        let (grid, training) = self.prepare(training.0, dimension, training.1)?;
+        let test = grid.place(test.0, dimension, test.1)?;
+        let fitter = Fitter::new(self, &grid.members, training.outputs.len(), 1, base::UNWATCHED)?;
+        let errors = validation::squared_errors(&fitter, &grid, &training, &test)?;
+        Ok(errors.into_iter().map(|sum| sum / test.outputs.len() as f64).collect())
+    }
+
+    fn prepare(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+    ) -> Result<(Grid, Samples), Error> {
+        self.validate()?;
+        check::samples(inputs, dimension, outputs, usize::MAX)?;
+        let mut grid = self.candidates.grid(inputs, dimension, outputs)?;
+        grid.frame.clip = self.clip.unwrap_or(grid.frame.clip);
+        let samples = grid.place(inputs, dimension, outputs)?;
+        Ok((grid, samples))
+    }
+}

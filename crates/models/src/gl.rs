@@ -1,0 +1,143 @@
+use base::Progress;
+use gl_rkhs::{Candidates, Fit, Kernel, Predictor, Selector, Settings, Shape};
+use serde::Deserialize;
+
+use crate::{Data, Error, Regressor};
+
+/// How a candidate is chosen. [`Selector`] describes each; `theory` is `lepski` at the theory's `τ`.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum GlSelector {
+    #[default]
+    Tuned,
+    Lepski,
+    Theory,
+    HoldOut,
+    KFold,
+    Generalised,
+}
+
+/// The kernel. A Gaussian one without a `width` has its width chosen too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum GlKernel {
+    #[default]
+    Gaussian,
+    Matern12,
+    Matern32,
+    Matern52,
+    Sobolev,
+}
+
+/// Kernel regression that picks its own radius and width. It needs no settings.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GlMethod {
+    /// By default `tuned`.
+    pub selector: GlSelector,
+    /// `τ`, which `lepski` needs.
+    pub tau: Option<f64>,
+    /// `ν`, by default 0.5.
+    pub nu: Option<f64>,
+    /// `σ`, which `theory` needs.
+    pub noise_scale: Option<f64>,
+    /// For `k-fold`, by default 5.
+    pub folds: Option<usize>,
+    /// For `hold-out`, by default 0.2.
+    pub held_out: Option<f64>,
+    /// By default Gaussian.
+    pub kernel: GlKernel,
+    /// Of one Gaussian kernel, or the length scale of a Matérn one.
+    pub width: Option<f64>,
+    /// `Γ`, to choose among the paper's Gaussian kernels. It needs radii.
+    pub widths: Option<Vec<f64>>,
+    /// `R`. With radii of any of the three kinds, the data are fitted as they are.
+    pub radii: Option<Vec<f64>>,
+    /// `a` and `b` of the paper's radii.
+    pub paper_radii: Option<(f64, f64)>,
+    /// The least of radii that rise to `√n`, and how many there are in each doubling.
+    pub geometric_radii: Option<(f64, usize)>,
+}
+
+impl GlMethod {
+    /// The library's settings for these data.
+    pub fn settings(&self, data: Data<'_>) -> Result<Settings, Error> {
+        let (candidates, nu) = (self.candidates(data.count()?)?, self.nu.unwrap_or(0.5));
+        let selector = match self.selector {
+            GlSelector::Tuned => Selector::Tuned,
+            GlSelector::Lepski => {
+                Selector::Lepski { tau: self.tau.ok_or(Error::Needs("lepski", "tau"))?, nu }
+            }
+            GlSelector::Theory => {
+                let noise = self.noise_scale.ok_or(Error::Needs("theory", "noise_scale"))?;
+                let tau = match &candidates {
+                    Candidates::AutomaticRadii(kernel) | Candidates::Radii(kernel, _) => {
+                        gl_rkhs::theory_tau(kernel.height(data.inputs, data.dimension)?, noise)
+                    }
+                    _ => gl_rkhs::theory_tau_for_widths(noise),
+                };
+                Selector::Lepski { tau, nu }
+            }
+            GlSelector::HoldOut => Selector::HoldOut { share: self.held_out.unwrap_or(0.2) },
+            GlSelector::KFold => Selector::KFold { folds: self.folds.unwrap_or(5) },
+            GlSelector::Generalised => Selector::Generalised,
+        };
+        if !matches!(self.selector, GlSelector::Lepski) && self.tau.is_some() {
+            return Err(Error::Needs("tau", "selector = \"lepski\""));
+        }
+        Ok(Settings { candidates, selector, ..Settings::default() })
+    }
+
+    fn candidates(&self, samples: usize) -> Result<Candidates, Error> {
+        let radii = match (&self.radii, self.paper_radii, self.geometric_radii) {
+            (radii, None, None) => radii.clone(),
+            (None, Some((reach, step)), None) => Some(gl_rkhs::paper_radii(reach, step, samples)?),
+            (None, None, Some((least, steps))) => {
+                Some(gl_rkhs::geometric_radii(least, (samples as f64).sqrt(), steps)?)
+            }
+            _ => return Err(Error::Needs("a grid", "one kind of radii")),
+        };
+        let matern = |shape| {
+            Ok::<_, Error>(Kernel::stationary(
+                shape,
+                self.width.ok_or(Error::Needs("matern", "width"))?,
+            ))
+        };
+        let kernel = match (self.kernel, self.width, &self.widths, &radii) {
+            (GlKernel::Gaussian, None, None, None) => return Ok(Candidates::Automatic),
+            (GlKernel::Gaussian, None, Some(widths), Some(radii)) => {
+                return Ok(Candidates::Widths { widths: widths.clone(), radii: radii.clone() });
+            }
+            (.., Some(_), _) => {
+                return Err(Error::Needs(
+                    "widths",
+                    "radii, and the Gaussian kernel without a width",
+                ));
+            }
+            (GlKernel::Gaussian, width, ..) => {
+                Kernel::gaussian(width.ok_or(Error::Needs("radii", "width or widths"))?)
+            }
+            (GlKernel::Matern12, ..) => matern(Shape::Matern12)?,
+            (GlKernel::Matern32, ..) => matern(Shape::Matern32)?,
+            (GlKernel::Matern52, ..) => matern(Shape::Matern52)?,
+            (GlKernel::Sobolev, ..) => Kernel::Sobolev,
+        };
+        Ok(match radii {
+            Some(radii) => Candidates::Radii(kernel, radii),
+            None => Candidates::AutomaticRadii(kernel),
+        })
+    }
+
+    /// The chosen predictor, with the evidence behind the choice.
+    pub fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Fit, Error> {
+        Ok(self.settings(data)?.fit_watched(data.inputs, data.dimension, data.outputs, progress)?)
+    }
+}
+
+impl Regressor for Predictor {
+    fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
+        Ok(Predictor::predict(self, queries)?)
+    }
+}

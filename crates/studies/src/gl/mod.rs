@@ -1,0 +1,186 @@
+//! Goldenshluger–Lepski selection beside its rivals. The paper has no experiments; these are ours.
+
+mod figures;
+mod targets;
+
+use base::check;
+use harness::{Cell, Job, Outcome, Study, StudyError, View};
+use models::{Data, GlMethod, Method, NoSettings};
+use serde::Deserialize;
+
+use crate::scoring::score;
+use targets::Target;
+
+pub(crate) struct Lepski;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Noise {
+    Bounded,
+    Gaussian,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    target: Target,
+    /// The smoothness of the target `weierstrass`.
+    beta: Option<f64>,
+    samples: usize,
+    noise: Noise,
+    noise_deviation: f64,
+    test_points: usize,
+    /// Points at which to store the fit, with the criterion, for `gl` on one input.
+    #[serde(default)]
+    curve_points: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Contender {
+    /// The automatic candidate with the least test error: what a perfect selector would choose.
+    Best(NoSettings),
+    #[serde(skip)]
+    Method(Method),
+}
+
+impl Study for Lepski {
+    fn kind(&self) -> &'static str {
+        "gl"
+    }
+
+    fn is_list(&self, key: &str) -> bool {
+        models::LIST_SETTINGS.contains(&key)
+    }
+
+    fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
+        let settings: Settings = cell.settings()?;
+        let contender =
+            if cell.kind() == "best" { cell.method()? } else { Contender::Method(cell.method()?) };
+        let dimension = settings.target.dimension();
+        check::count("samples", settings.samples, 1, 10_000_000)?;
+        check::count("test_points", settings.test_points, 1, 10_000_000)?;
+        check::count(
+            "curve_points",
+            settings.curve_points,
+            0,
+            if dimension == 1 { 100_000 } else { 0 },
+        )?;
+        check::non_negative("noise_deviation", settings.noise_deviation)?;
+        if settings.beta.is_some() != matches!(settings.target, Target::Weierstrass) {
+            return Err("`beta` is needed by the target `weierstrass`, and by no other".into());
+        }
+        check::positive("beta", settings.beta.unwrap_or(1.0))?;
+        if let Contender::Method(method) = &contender {
+            method.validate(dimension)?;
+        }
+        Ok(Box::new(move || settings.run(cell, &contender)))
+    }
+
+    fn plots(&self) -> &'static [&'static str] {
+        &["targets", "selection", "rate", "criterion"]
+    }
+
+    fn draw(&self, plot: &str, results: &View<'_>) -> Result<::figures::Figure, StudyError> {
+        Ok(match plot {
+            "targets" => figures::ratios(results, "target"),
+            "selection" => figures::ratios(results, "noise"),
+            "rate" => figures::rate(results),
+            _ => figures::criterion(results),
+        })
+    }
+}
+
+impl Settings {
+    fn truth(&self, x: &[f64]) -> f64 {
+        self.target.at(x, self.beta.unwrap_or(1.0))
+    }
+
+    /// Each target, noise and size has draws of its own, so that they are independent cases.
+    fn stream(&self, cell: &Cell, name: &str) -> base::random::Stream {
+        cell.stream(&format!(
+            "{name} {:?} {:?} {:?} {}",
+            self.target, self.beta, self.noise, self.samples
+        ))
+    }
+
+    fn draw(&self, cell: &Cell, name: &str, count: usize) -> (Vec<f64>, Vec<f64>) {
+        crate::regression::uniform(self.stream(cell, name), count, self.target.dimension(), |x| {
+            self.truth(x)
+        })
+    }
+
+    fn run(&self, cell: &Cell, contender: &Contender) -> Result<Outcome, StudyError> {
+        let ((inputs, mut outputs), mut random) =
+            (self.draw(cell, "inputs", self.samples), self.stream(cell, "noise"));
+        for y in &mut outputs {
+            *y += self.noise_deviation
+                * match self.noise {
+                    Noise::Bounded => 3f64.sqrt() * random.uniform(-1.0, 1.0),
+                    Noise::Gaussian => random.normal(),
+                };
+        }
+        let ((queries, truth), dimension) =
+            (self.draw(cell, "test inputs", self.test_points), self.target.dimension());
+        let [training, test] = [(&inputs, &outputs), (&queries, &truth)]
+            .map(|(inputs, outputs)| Data { inputs, dimension, outputs });
+        let mut outcome = Outcome::default();
+        let squared_error = match contender {
+            Contender::Best(_) => {
+                let errors = GlMethod::default().settings(training)?.test_errors(
+                    (&inputs, &outputs),
+                    (&queries, &truth),
+                    dimension,
+                )?;
+                errors.into_iter().fold(f64::INFINITY, f64::min)
+            }
+            Contender::Method(method) => {
+                outcome = score(|data| method.fit(data, models::UNWATCHED), training, test)?.1;
+                let rms_error = outcome.measures.iter().find(|measure| measure.0 == "rms_error");
+                rms_error.and_then(|measure| measure.1.number()).unwrap_or(f64::NAN).powi(2)
+            }
+        };
+        outcome.add([("squared_error", squared_error)]);
+        if let (Contender::Method(Method::Gl(method)), 1..) = (contender, self.curve_points) {
+            self.trace(method, training, &mut outcome)?;
+        }
+        Ok(outcome)
+    }
+
+    fn trace(
+        &self,
+        method: &GlMethod,
+        data: Data<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<(), StudyError> {
+        let fit = method.fit(data, models::UNWATCHED)?;
+        crate::regression::trace(
+            &fit.predictor,
+            data,
+            self.curve_points,
+            |x| self.truth(x),
+            outcome,
+        )?;
+        let (Some(criterion), chosen) = (&fit.criterion, fit.candidates[fit.chosen]) else {
+            return Ok(());
+        };
+        outcome.add([
+            ("chosen_width", chosen.width.unwrap_or(1.0)),
+            ("chosen_radius", chosen.radius),
+            ("chosen_tau", criterion.tau),
+        ]);
+        let compared: Vec<usize> = fit.compared_with(fit.chosen).collect();
+        let rows = fit.candidates.iter().enumerate().map(|(at, candidate)| {
+            let is_compared = f64::from(compared.binary_search(&at).is_ok());
+            [
+                candidate.width.unwrap_or(1.0),
+                candidate.radius,
+                criterion.bias[at],
+                criterion.variance[at],
+                is_compared,
+            ]
+        });
+        outcome.add_curve("criterion", ["width", "radius", "bias", "variance", "compared"], rows);
+        Ok(())
+    }
+}
