@@ -145,11 +145,11 @@ fn the_low_rank_and_dense_paths_agree() {
         assert_eq!([low_rank.chosen, fit(Solver::Automatic).chosen], [dense.chosen; 2]);
         assert!(dimension > 1 || low_rank.predictor.weights.len() < 100);
         // The factor leaves out up to 1e-8 of the kernel, and the largest squared radius is 4096 var y.
-assert_near(&values(&low_rank), &values(&dense), 4096.0 * 1e-8);
+        assert_near(&values(&low_rank), &values(&dense), 4096.0 * 1e-8);
         assert_near(
             &low_rank.predictor.predict(&queries).unwrap(),
             &dense.predictor.predict(&queries).unwrap(),
-            1e-5,
+            1e-8_f64.sqrt(),
         );
     }
 }

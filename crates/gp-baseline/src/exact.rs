@@ -100,6 +100,11 @@ impl Gp {
         &self.prior
     }
 
+    /// The mean's weight on the kernel of height 1 at each sample.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
     /// What had to be added to the noise variance: 0, or up to 1e-6 of the signal variance.
     pub fn jitter(&self) -> f64 {
         self.jitter

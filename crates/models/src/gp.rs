@@ -64,13 +64,25 @@ impl GpMethod {
         };
         let (inputs, output) = (scaling(data.inputs, dimension)?, scaling(data.outputs, 1)?);
         let (x, y) = (inputs.apply(data.inputs), output.apply(data.outputs));
+        let prior = self.prior(&x, dimension, &y, progress)?;
+        Ok(ScaledGp { gp: prior.fit(&x, dimension, &y)?, inputs, output, samples })
+    }
+
+    /// The prior for samples that are already scaled.
+    pub(crate) fn prior(
+        &self,
+        x: &[f64],
+        dimension: usize,
+        y: &[f64],
+        progress: Progress<'_>,
+    ) -> Result<Prior, Error> {
         let length_scale = self.length_scale.unwrap_or((dimension as f64).sqrt());
         let length_scales = vec![length_scale; if self.per_input { dimension } else { 1 }];
         let kernel = Kernel { shape: self.kernel, length_scales };
         let mut prior =
             Prior { kernel, amplitude: self.amplitude, noise_variance: self.noise_variance };
         let tune = |prior: &Prior, most: usize, progress: Progress<'_>| {
-            let (x, y) = (thinned(&x, dimension, most), thinned(&y, 1, most));
+            let (x, y) = (thinned(x, dimension, most), thinned(y, 1, most));
             let prior = prior.optimised_watched(&x, dimension, &y, progress)?;
             Ok::<_, Error>((prior.fit(&x, dimension, &y)?.log_likelihood(), prior))
         };
@@ -84,14 +96,14 @@ impl GpMethod {
             prior =
                 scouts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(prior, |best| best.1);
         }
-        if self.optimise && (self.length_scale.is_some() || samples > SCOUTING_SAMPLES) {
+        if self.optimise && (self.length_scale.is_some() || y.len() > SCOUTING_SAMPLES) {
             if self.length_scale.is_none() {
                 // A noise that has sunk to its floor has no gradient to bring it back.
                 prior.noise_variance = prior.noise_variance.max(1e-4);
             }
             prior = tune(&prior, MOST_TUNING_SAMPLES, progress)?.1;
         }
-        Ok(ScaledGp { gp: prior.fit(&x, dimension, &y)?, inputs, output, samples })
+        Ok(prior)
     }
 }
 

@@ -1,11 +1,11 @@
 use base::Progress;
 use ki::{Model, Norm, Settings};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Data, Error, Regressor};
 
 /// The paper's rule, on the inputs as they are.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LackiMethod {
     /// The constant to start from, `L_start`. By default 0.

@@ -1,24 +1,46 @@
 //! The methods behind two traits: [`Regressor`] for tables, and `wingrock`'s `AdaptiveElement` for
 //! control loops. [`Method`] and [`Element`] list them, each by name with its settings.
+//!
+//! For a user's own data, a [`Recipe`] gives a [`Fitted`] model with calibrated intervals, and a
+//! [`TableModel`] is the content of a model file.
+//!
+//! ```
+//! use lacki_models::{Data, Recipe, UNWATCHED};
+//!
+//! let inputs: Vec<f64> = (0..50).map(f64::from).collect();
+//! let outputs: Vec<f64> = inputs.iter().map(|x| x.sqrt()).collect();
+//! let data = Data { inputs: &inputs, dimension: 1, outputs: &outputs };
+//! let estimates = Recipe::default().fit(data, UNWATCHED)?.estimate(&[12.25], 0.95)?;
+//! assert!((estimates[0].value - 3.5).abs() < 0.01);
+//! # Ok::<(), lacki_models::Error>(())
+//! ```
 
+mod auto;
 mod elements;
+mod file;
+mod fitted;
 mod gl;
 mod gp;
 mod lacki;
 mod linear;
 mod method;
 mod rbfn;
+mod schema;
 
 mod scores;
 
 pub use base::{Progress, UNWATCHED};
 pub use elements::{Element, OnlineGpElement, RbfnElement};
+pub use file::{MAGIC, TableModel};
+pub use fitted::trend::range;
+pub use fitted::{Envelope, Estimate, Fitted, Knowledge, Recipe, Summary, TableMethod};
 pub use gl::{GlKernel, GlMethod, GlSelector};
 pub use gp::GpMethod;
 pub use kernels::{Scaling, gather};
 pub use lacki::LackiMethod;
 pub use method::{Data, LIST_SETTINGS, Method, NoSettings, Regressor};
 pub use rbfn::RbfnMethod;
+pub use schema::{History, MOST_LAGS, Schema};
 pub use scores::Scores;
 
 /// Why a method could not be built, fitted or asked.
@@ -38,4 +60,12 @@ pub enum Error {
     Gl(#[from] gl_rkhs::Error),
     #[error("`{0}` needs {1}")]
     Needs(&'static str, &'static str),
+    #[error("only the methods auto and lacki can do this")]
+    NotKinky,
+    #[error("not a LACKI model file")]
+    NotAModel,
+    #[error("the model file is damaged: {0}")]
+    Damaged(String),
+    #[error("the model file has format {0}, which needs a newer version of LACKI")]
+    Newer(u32),
 }

@@ -53,6 +53,8 @@ pub struct NoSettings {}
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// The default for users' data: see [`TableMethod::Auto`](crate::TableMethod::Auto).
+    Auto(NoSettings),
     /// Kinky inference.
     Lacki(LackiMethod),
     /// An exact Gaussian process.
@@ -69,6 +71,7 @@ impl Method {
     /// Fits the method to samples.
     pub fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Box<dyn Regressor>, Error> {
         Ok(match self {
+            Self::Auto(_) => Box::new(crate::Recipe::default().fit(data, progress)?),
             Self::Lacki(method) => Box::new(method.fit(data, progress)?),
             Self::Gp(method) => Box::new(method.fit(data, progress)?),
             Self::Gl(method) => Box::new(method.fit(data, progress)?.predictor),

@@ -14,7 +14,7 @@ pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
         (&["gp2", "gp-oldest", "gl-hold-out"], Colour::ORANGE),
         (&["lacki2", "lacki-wide"], Colour::SKY),
         (&["linear", "pd", "gl-theory"], Colour::GREY),
-        (&["gl-gcv"], Colour::BLACK),
+        (&["gl-gcv", "auto"], Colour::BLACK),
         (&["gp-default"], Colour::BROWN),
     ];
     let own = |label: &str| OWN.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);

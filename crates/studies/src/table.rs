@@ -9,7 +9,7 @@ use figures::Figure;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, Method, Scaling, gather};
 use serde::Deserialize;
-use tables::{Dataset, Layout, Samples};
+use tables::{Columns, Dataset, Layout, Reader};
 
 use crate::plots::boxes;
 use crate::scoring::{MEASURES, score};
@@ -18,7 +18,7 @@ pub(crate) static TABLE: UsersTable = UsersTable { read: Mutex::new(BTreeMap::ne
 
 pub(crate) struct UsersTable {
     /// The samples of each way of reading a file, so that it is read once.
-    read: Mutex<BTreeMap<String, Arc<Samples>>>,
+    read: Mutex<BTreeMap<String, Arc<Dataset>>>,
 }
 
 #[derive(Deserialize)]
@@ -27,8 +27,7 @@ struct Settings {
     path: PathBuf,
     targets: Vec<String>,
     target: String,
-    #[serde(default)]
-    inputs: Vec<String>,
+    inputs: Option<Vec<String>>,
     #[serde(default)]
     ignore: Vec<String>,
     test_fraction: Option<f64>,
@@ -38,8 +37,12 @@ struct Settings {
     skip: Option<u64>,
 }
 
+fn complete(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
+    dataset.rows().filter(|row| !row.iter().any(|value| value.is_nan()))
+}
+
 impl UsersTable {
-    fn samples(&self, cell: &Cell, settings: &Settings) -> Result<Arc<Samples>, StudyError> {
+    fn samples(&self, cell: &Cell, settings: &Settings) -> Result<Arc<Dataset>, StudyError> {
         let Settings { path, targets, inputs, ignore, separator, decimal, skip, .. } = settings;
         let (path, layout) =
             (cell.path(path), Layout { separator: *separator, decimal: *decimal, skip: *skip });
@@ -48,7 +51,11 @@ impl UsersTable {
         if let Some(samples) = read.get(&key) {
             return Ok(samples.clone());
         }
-        let samples = Dataset::read(&path, &layout, targets)?.samples(targets, inputs, ignore)?;
+        let samples = Reader::open(&path, &layout, targets)?.dataset(Columns {
+            targets,
+            inputs: inputs.as_deref(),
+            ignore,
+        })?;
         Ok(read.entry(key).or_insert(Arc::new(samples)).clone())
     }
 }
@@ -71,9 +78,10 @@ impl Study for UsersTable {
         let (samples, share) =
             (self.samples(cell, &settings)?, settings.test_fraction.unwrap_or(0.2));
         check::setting("test_fraction", share, share > 0.0 && share < 1.0, "between 0 and 1")?;
-        let count = samples.targets[0].len();
+        let count = complete(&samples).count();
         check::count("complete rows", count, 2, usize::MAX)?;
-        method.validate(samples.input_names.len())?;
+        check::count("input columns", samples.inputs.len(), 1, usize::MAX)?;
+        method.validate(samples.inputs.len())?;
         let tested = ((share * count as f64).round() as usize).clamp(1, count - 1);
         Ok(Box::new(move || settings.run(cell, &method, &samples, tested)))
     }
@@ -109,16 +117,19 @@ impl Settings {
         &self,
         cell: &Cell,
         method: &Method,
-        samples: &Samples,
+        samples: &Dataset,
         tested: usize,
     ) -> Result<Outcome, StudyError> {
         let target = self.targets.iter().position(|name| *name == self.target).unwrap_or(0);
-        let (outputs, dimension) = (&samples.targets[target], samples.input_names.len());
+        let dimension = samples.inputs.len();
+        let inputs: Vec<f64> =
+            complete(samples).flat_map(|row| &row[..dimension]).copied().collect();
+        let outputs: Vec<f64> = complete(samples).map(|row| row[dimension + target]).collect();
         let mut rows: Vec<usize> = (0..outputs.len()).collect();
         cell.stream("split").shuffle(&mut rows);
         let [mut test, mut training] =
             [&rows[..tested], &rows[tested..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
-                (gather(&samples.inputs, dimension, rows), gather(outputs, 1, rows))
+                (gather(&inputs, dimension, rows), gather(&outputs, 1, rows))
             });
         if self.scale_inputs.unwrap_or(true) {
             let scaling = Scaling::standard(&training.0, dimension)?;
@@ -134,6 +145,7 @@ impl Settings {
         ];
         outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
         outcome.notes = samples.notes();
+        outcome.notes.push(format!("inputs: {}", samples.inputs.join(", ")));
         Ok(outcome)
     }
 }

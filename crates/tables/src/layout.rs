@@ -44,7 +44,12 @@ fn numbers(record: &Record) -> impl Iterator<Item = &[u8]> {
 
 impl Layout {
     /// `expected` holds names that the caller will ask for. They tell the header from a title.
-    pub(crate) fn settle(&self, head: &[u8], expected: &[String]) -> Result<Settled, Problem> {
+    pub(crate) fn settle(
+        &self,
+        head: &[u8],
+        expected: &[String],
+        is_headed: bool,
+    ) -> Result<Settled, Problem> {
         let refuse = |name, value, allowed| Err(Problem::Setting { name, value, allowed });
         if let Some(mark) = self.decimal.filter(|mark| !['.', ','].contains(mark)) {
             return refuse("decimal", mark, "a point or a comma");
@@ -61,7 +66,10 @@ impl Layout {
                 best = Some(reading);
             }
         }
-        let reading = best.ok_or(Problem::Empty)?;
+        let mut reading = best.ok_or(Problem::Empty)?;
+        if is_headed && !reading.rows.is_empty() {
+            reading.named = Some(0);
+        }
         let (names, first_line) = reading.names(self.skip.is_some())?;
         let data = reading.rows.iter().filter(|row| row.line >= first_line);
         let votes: Vec<char> = data.flat_map(numbers).filter_map(Decimal::evidence).collect();
@@ -109,11 +117,15 @@ impl Reading {
         Ok(reading)
     }
 
+    fn words(&self, row: &Record) -> usize {
+        let is_word = |&at: &usize| {
+            Decimal { mark: None, trusts_points: true }.read(row.cell(at)) == Content::Word
+        };
+        (0..row.width()).filter(is_word).count()
+    }
+
     fn is_data(&self, row: &Record) -> bool {
-        let words =
-            |cell: &&[u8]| Decimal { mark: None, trusts_points: true }.read(cell) == Content::Word;
-        let words = (0..row.width()).map(|at| row.cell(at)).filter(words).count();
-        numbers(row).next().is_some() && words <= self.width.saturating_sub(self.numbers)
+        numbers(row).next().is_some() && self.words(row) <= self.width.saturating_sub(self.numbers)
     }
 
     /// The right separator shows the header, and leaves the most text inside numbers. Blanks also
@@ -130,11 +142,14 @@ impl Reading {
         let above = first
             .checked_sub(1)
             .filter(|&at| self.rows.get(at).is_some_and(|row| row.width() >= self.width));
-        if let Some(header) = self.named.or(above).map(|at| &self.rows[at]) {
-            let name = |at: usize| Some(header.text(at)).filter(|name| !name.is_empty());
-            let names = (0..header.width())
-                .map(|at| name(at).unwrap_or_else(|| format!("column {}", at + 1)));
-            return Ok((names.collect(), header.line + 1));
+        if let Some(at) = self.named.or(above) {
+            let (header, next) = (&self.rows[at], self.rows.get(at + 1));
+            let is_units = |row: &&Record| {
+                numbers(row).next().is_none()
+                    && self.words(row) >= self.width.saturating_sub(self.numbers) + 2
+            };
+            let last = next.filter(is_units).unwrap_or(header);
+            return Ok(((0..header.width()).map(|at| header.text(at)).collect(), last.line + 1));
         }
         let first = self.rows.get(first).ok_or(Problem::Empty)?;
         let counts_from =

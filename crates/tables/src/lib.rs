@@ -5,17 +5,21 @@ mod dataset;
 mod layout;
 mod number;
 mod parquet;
+mod reader;
 mod records;
+mod sources;
 mod table;
-mod text;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use atomic::write_atomically;
-pub use dataset::{Dataset, Samples};
+pub use atomic::{replace, write_atomically};
+pub use dataset::{Columns, Dataset};
 pub use layout::Layout;
+pub use reader::{Place, Reader};
 pub use records::decoded;
 pub use table::{Row, Table, Value};
+pub use writer::Writer;
 
 /// A file could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +39,8 @@ pub enum Problem {
     Io(#[from] std::io::Error),
     #[error("not a readable Parquet file: {0}")]
     Parquet(String),
+    #[error("the file is compressed; unpack it, or pipe it to standard input")]
+    Compressed,
     #[error("there are no rows of data")]
     Empty,
     #[error(
@@ -46,8 +52,8 @@ pub enum Problem {
     RepeatedColumn(String),
     #[error("{0:?} is named twice among the targets, the inputs and the ignored columns")]
     NamedTwice(String),
-    #[error("no numeric column is left to be an input")]
-    NoInputs,
+    #[error("not a readable xlsx workbook: {0}")]
+    Workbook(String),
     #[error(
         "line {line} has {found} cells, but the table has {expected} columns; check --separator and --skip"
     )]
@@ -60,8 +66,10 @@ pub enum Problem {
     NotANumber { line: u64, column: String, cell: String },
     #[error("line {line}, column {column:?}: {cell:?} depends on the decimal mark; set --decimal")]
     Decimal { line: u64, column: String, cell: String },
-    #[error("every row lacks a value in a column that is needed, such as {0:?}")]
-    NoCompleteRow(String),
+    #[error(
+        "line {line}: the time {cell:?} is neither a number nor of the form 2024-12-31 23:59:59"
+    )]
+    Time { line: u64, cell: String },
     #[error("`{name}` is {value:?}, but must be {allowed}")]
     Setting { name: &'static str, value: char, allowed: &'static str },
 }

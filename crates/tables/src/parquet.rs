@@ -1,6 +1,6 @@
 //! Parquet, through polars. None of its types leaves this module.
 
-use std::fs::File;
+use std::io::Cursor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -14,7 +14,11 @@ use crate::{Error, Problem, Table, Value};
 impl Table {
     /// Reads a Parquet file. Columns that are neither numbers nor truth values become text.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        File::open(path).map_err(Problem::Io).and_then(read).map_err(|problem| problem.at(path))
+        std::fs::read(path)
+            .map_err(Problem::Io)
+            .map(Cursor::new)
+            .and_then(read)
+            .map_err(|problem| problem.at(path))
     }
 
     /// Writes a Parquet file atomically. A column has the narrowest type that holds all its cells.
@@ -30,15 +34,15 @@ impl Table {
     }
 }
 
-pub(crate) fn read(file: File) -> Result<Table, Problem> {
+pub(crate) fn read(bytes: Cursor<Vec<u8>>) -> Result<Table, Problem> {
     // Polars panics on some damaged files.
-    match catch_unwind(AssertUnwindSafe(|| decode(ParquetReader::new(file)))) {
+    match catch_unwind(AssertUnwindSafe(|| decode(ParquetReader::new(bytes)))) {
         Ok(table) => table.map_err(|cause| Problem::Parquet(cause.to_string())),
         Err(_) => Err(Problem::Parquet("it is damaged, or has a column of an unusual type".into())),
     }
 }
 
-fn decode(mut reader: ParquetReader<File>) -> PolarsResult<Table> {
+fn decode(mut reader: ParquetReader<Cursor<Vec<u8>>>) -> PolarsResult<Table> {
     let pairs = reader.get_metadata()?.key_value_metadata().iter().flatten();
     let pairs = pairs.filter(|pair| pair.key != "ARROW:schema");
     let metadata = pairs.filter_map(|pair| Some((pair.key.clone(), pair.value.clone()?))).collect();

@@ -69,6 +69,7 @@ impl Record {
 pub(crate) struct Records<R> {
     reader: csv::Reader<R>,
     pub separator: u8,
+    pub keeps_empty: bool,
 }
 
 impl<R: Read> Records<R> {
@@ -78,7 +79,7 @@ impl<R: Read> Records<R> {
             .has_headers(false)
             .flexible(true)
             .from_reader(text);
-        Self { reader, separator }
+        Self { reader, separator, keeps_empty: false }
     }
 
     /// Reads the next row, and says whether there was one.
@@ -89,7 +90,7 @@ impl<R: Read> Records<R> {
                 let words = record.cells.iter().flat_map(|cell| cell.split(|&byte| byte == b'\t'));
                 record.cells = words.filter(|word| !word.is_empty()).collect();
             }
-            if record.width() > 0 {
+            if record.width() > 0 || (self.keeps_empty && record.cells.len() == 1) {
                 return Ok(true);
             }
         }

@@ -1,0 +1,75 @@
+//! The `lacki` command. Results go to standard output, and messages and progress to standard error.
+
+mod compare;
+mod evaluate;
+mod example;
+mod fit;
+mod info;
+mod output;
+mod plot;
+mod predict;
+mod samples;
+mod store;
+mod update;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Fit a table, with calibrated intervals and worst-case envelopes.
+///
+/// DATA is CSV or other delimited text, Parquet, xlsx, or `-` for standard input.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  lacki example > pendulum.csv
+  lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
+  lacki predict period.lacki pendulum.csv
+  lacki compare pendulum.csv --target period --ignore run,speed"
+)]
+enum Command {
+    /// Fit a model, and save it
+    Fit(fit::Fit),
+    /// Print each row with its prediction, 95% interval and envelope
+    Predict(predict::Predict),
+    /// Add rows to a model of the method auto or lacki
+    Update(update::Update),
+    /// Score a model on rows whose targets are known
+    Evaluate(evaluate::Evaluate),
+    /// Cross-validate all five methods
+    Compare(compare::Compare),
+    /// Show what a model has learnt
+    Info(info::Info),
+    /// Draw a model against data
+    Plot(plot::Plot),
+    /// Print a simulated table to try the commands on
+    Example(example::Example),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Fit(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Update(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Info(command) => command.run(),
+        Command::Plot(command) => command.run(),
+        Command::Example(command) => command.run(),
+    };
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,122 @@
+use base::{check, math};
+use gp_baseline::LinearModel;
+use kernels::{Basis, Kernel, Shape, gather};
+use serde::{Deserialize, Serialize};
+
+use crate::{Data, Error};
+
+/// A smooth function of the scaled inputs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Trend {
+    Zero,
+    /// Linear in the inputs and, if there are `ranges`, in the products of each two. A product is taken
+    /// within the ranges, so that far from the data the trend grows no faster than a line.
+    Polynomial {
+        intercept: f64,
+        slopes: Vec<f64>,
+        ranges: Vec<(f64, f64)>,
+    },
+    /// A weighted sum of kernels, clipped.
+    Kernels {
+        shape: Shape,
+        length_scales: Vec<f64>,
+        centres: Vec<f64>,
+        weights: Vec<f64>,
+        offset: f64,
+        clip: (f64, f64),
+    },
+}
+
+fn push_terms(row: &[f64], ranges: &[(f64, f64)], terms: &mut Vec<f64>) {
+    let within = |k: usize| row[k].max(ranges[k].0).min(ranges[k].1);
+    terms.extend(row);
+    terms.extend((0..ranges.len()).flat_map(|a| (0..=a).map(move |b| within(a) * within(b))));
+}
+
+/// The least and the greatest of some values.
+pub fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
+}
+
+impl Trend {
+    /// Least squares on some rows.
+    pub fn polynomial(data: Data<'_>, rows: &[usize], is_quadratic: bool) -> Result<Self, Error> {
+        let inputs = gather(data.inputs, data.dimension, rows);
+        let column = |k: usize| range(inputs.chunks(data.dimension).map(|row| row[k]));
+        let ranges: Vec<_> = (0..data.dimension).filter(|_| is_quadratic).map(column).collect();
+        let mut terms = Vec::new();
+        inputs.chunks(data.dimension).for_each(|row| push_terms(row, &ranges, &mut terms));
+        let LinearModel { intercept, slopes } =
+            LinearModel::fit(&terms, terms.len() / rows.len(), &gather(data.outputs, 1, rows))?;
+        Ok(Self::Polynomial { intercept, slopes, ranges })
+    }
+
+    /// The posterior mean on some rows, of a process around `offset`. It depends on the prior's ratio of
+    /// noise to amplitude, and so not on the output's unit.
+    pub fn process(
+        data: Data<'_>,
+        rows: &[usize],
+        prior: &gp_baseline::Prior,
+        offset: f64,
+    ) -> Result<Self, Error> {
+        let (centres, Kernel { shape, length_scales }) =
+            (gather(data.inputs, data.dimension, rows), prior.kernel.clone());
+        let centred: Vec<f64> = rows.iter().map(|&row| data.outputs[row] - offset).collect();
+        let weights = prior.fit(&centres, data.dimension, &centred)?.weights().to_vec();
+        Ok(Self::Kernels {
+            shape,
+            length_scales,
+            centres,
+            weights,
+            offset,
+            clip: (f64::NEG_INFINITY, f64::INFINITY),
+        })
+    }
+
+    pub fn is_linear(&self) -> bool {
+        matches!(self, Self::Polynomial { ranges, .. } if ranges.is_empty())
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Zero => "no trend",
+            _ if self.is_linear() => "a linear trend",
+            Self::Polynomial { .. } => "a quadratic trend",
+            Self::Kernels { .. } => "a kernel trend",
+        }
+    }
+
+    pub fn predict(&self, queries: &[f64], dimension: usize) -> Result<Vec<f64>, Error> {
+        let rows = queries.chunks_exact(dimension);
+        Ok(match self {
+            Self::Zero => vec![0.0; rows.len()],
+            Self::Polynomial { intercept, slopes, ranges } => {
+                let products = if ranges.is_empty() { 0 } else { dimension * (dimension + 1) / 2 };
+                check::length(
+                    "the trend's ranges",
+                    ranges.len(),
+                    if products > 0 { dimension } else { 0 },
+                )?;
+                check::length("the trend's slopes", slopes.len(), dimension + products)?;
+                let mut terms = Vec::new();
+                let value = |row| {
+                    terms.clear();
+                    push_terms(row, ranges, &mut terms);
+                    intercept + math::dot(slopes, &terms)
+                };
+                rows.map(value).collect()
+            }
+            Self::Kernels { shape, length_scales, centres, weights, offset, clip } => {
+                let kernel = Kernel { shape: *shape, length_scales: length_scales.clone() };
+                let sums = Basis::new(&kernel, centres, dimension)?.combine(weights, queries)?;
+                sums.into_iter().map(|sum| (sum + offset).max(clip.0).min(clip.1)).collect()
+            }
+        })
+    }
+
+    pub fn residuals(&self, data: Data<'_>) -> Result<Vec<f64>, Error> {
+        let values = self.predict(data.inputs, data.dimension)?;
+        Ok(data.outputs.iter().zip(values).map(|(y, value)| y - value).collect())
+    }
+}
