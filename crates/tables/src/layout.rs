@@ -149,7 +149,10 @@ impl Reading {
                     && self.words(row) >= self.width.saturating_sub(self.numbers) + 2
             };
             let last = next.filter(is_units).unwrap_or(header);
-            return Ok(((0..header.width()).map(|at| header.text(at)).collect(), last.line + 1));
+            return Ok((
+                (0..header.width().max(self.width)).map(|at| header.text(at)).collect(),
+                last.line + 1,
+            ));
         }
         let first = self.rows.get(first).ok_or(Problem::Empty)?;
         let counts_from =
