@@ -137,5 +137,6 @@ pub enum Mark {
     /// box heights, and each value beyond as a dot.
     Box(f64, Vec<f64>),
     /// Coloured cells of a grid, each `(x, y, value)`, with the label and scale of the colour bar.
+    /// NaN leaves a cell blank.
     Map(Vec<(f64, f64, f64)>, Axis),
 }

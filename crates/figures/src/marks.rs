@@ -69,7 +69,9 @@ impl Mark {
     pub(crate) fn left_out(&self, panel: &Panel) -> usize {
         match self {
             Self::Band(_) => 0,
-            Self::Map(values, bar) => values.iter().filter(|cell| !bar.shows(cell.2)).count(),
+            Self::Map(values, bar) => {
+                values.iter().filter(|cell| !cell.2.is_nan() && !bar.shows(cell.2)).count()
+            }
             _ => self.extent(panel).iter().filter(|point| !panel.shows(point)).count(),
         }
     }

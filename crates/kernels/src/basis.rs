@@ -109,6 +109,15 @@ impl Basis {
         cross
     }
 
+    /// The weighted sum of the kernels at one point. `values` is working space, one for each centre.
+    pub fn sum(&self, weights: &[f64], point: &[f64], values: &mut [f64]) -> f64 {
+        self.values(point, values);
+        vectorised(
+            #[inline(always)]
+            || math::dot(values, weights),
+        )
+    }
+
     /// The weighted sum of the kernels at each query. A large batch uses all threads.
     pub fn combine(&self, weights: &[f64], queries: &[f64]) -> Result<Vec<f64>, InputError> {
         check::length("weights", weights.len(), self.len())?;
@@ -116,11 +125,7 @@ impl Basis {
         let answer = |(sums, queries): (&mut [f64], &[f64])| {
             let mut values = vec![0.0; self.len()];
             for (sum, query) in sums.iter_mut().zip(queries.chunks_exact(self.dimension())) {
-                self.values(query, &mut values);
-                *sum = vectorised(
-                    #[inline(always)]
-                    || math::dot(&values, weights),
-                );
+                *sum = self.sum(weights, query, &mut values);
             }
         };
         let piece = PIECE.div_ceil(self.len().max(1));

@@ -37,11 +37,16 @@ impl Scaling {
 
     /// Scales rows. What is not finite stays so.
     pub fn apply(&self, rows: &[f64]) -> Vec<f64> {
+        self.scaled(rows).collect()
+    }
+
+    /// As [`apply`](Self::apply), value by value.
+    pub fn scaled(&self, rows: &[f64]) -> impl Iterator<Item = f64> {
         let columns = self.shifts.iter().zip(&self.scales).cycle();
         let scaled = |(x, (shift, &scale)): (&f64, (&f64, &f64))| {
             if scale > 0.0 { (x - shift) / scale } else { 0.0 * x }
         };
-        rows.iter().zip(columns).map(scaled).collect()
+        rows.iter().zip(columns).map(scaled)
     }
 
     /// Takes scaled rows back to their own units.

@@ -16,7 +16,7 @@ use crate::real::{greatest, rounding};
 use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Rows, Tree};
 use crate::{Error, Real, threads};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Learnt<F> {
     pub lipschitz: F,
     /// The largest difference of outputs, past the pair's allowance, that no constant (or, if it is
@@ -41,6 +41,8 @@ struct Partners<'a, F> {
     /// The ceiling's side finds partners below the sample, and the floor's those above.
     both_sides: bool,
     learnt: Learnt<F>,
+    /// If given, `learnt` stays, and what each partner teaches goes here, by its tag less the first.
+    each: Option<(u32, &'a mut [Learnt<F>])>,
 }
 
 impl<F: Real> Partners<'_, F> {
@@ -129,8 +131,18 @@ impl<F: Real> Partners<'_, F> {
             let excess = differences - allowances - reach * All(lipschitz);
             if self.rule.is_fixed || excess.greatest() > F::zero() {
                 let (slopes, gaps) = self.demands(simd, [differences, allowances, reach]);
-                let found = Learnt { lipschitz: slopes.greatest(), gap: gaps.greatest() };
-                self.learnt = self.learnt.join(found);
+                let Some((first, lessons)) = &mut self.each else {
+                    self.learnt = self
+                        .learnt
+                        .join(Learnt { lipschitz: slopes.greatest(), gap: gaps.greatest() });
+                    continue;
+                };
+                for ((tag, lipschitz), gap) in
+                    leaf.tags[..leaf.len].iter().zip(slopes.lanes.0).zip(gaps.lanes.0)
+                {
+                    let lesson = &mut lessons[tag.wrapping_sub(*first) as usize];
+                    *lesson = lesson.join(Learnt { lipschitz, gap });
+                }
             }
         }
     }
@@ -171,8 +183,13 @@ impl<F: Real> Goal<F> for Partners<'_, F> {
 }
 
 impl<F: Real> Learnt<F> {
+    pub fn checked(self) -> Result<Self, Error> {
+        let lipschitz = self.lipschitz.into();
+        if lipschitz > F::LIMIT { Err(Error::Constant(lipschitz)) } else { Ok(self) }
+    }
+
     #[inline(always)]
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         let lipschitz = greatest(other.lipschitz, self.lipschitz);
         Self { lipschitz, gap: greatest(other.gap, self.gap) }
     }
@@ -194,12 +211,30 @@ impl<F: Real> Rule<F> {
         learnt: Learnt<F>,
     ) -> Result<Learnt<F>, Error> {
         let (outputs, noise) = (sample.outputs, sample.noise.first().copied().unwrap_or_default());
-        let mut partners = Partners { rule: self, outputs, noise, both_sides, learnt };
+        let mut partners = Partners { rule: self, outputs, noise, both_sides, learnt, each: None };
         tree.search(sample.inputs, learnt.lipschitz, &mut partners)?;
-        match partners.learnt.lipschitz.into() {
-            lipschitz if lipschitz > F::LIMIT => Err(Error::Constant(lipschitz)),
-            _ => Ok(partners.learnt),
-        }
+        partners.learnt.checked()
+    }
+
+    /// Adds to each of `lessons` what one sample teaches with one sample of `tree`, counted from
+    /// `first_tag`.
+    pub fn pair_each(
+        self,
+        tree: &Tree<F>,
+        (input, outputs, noise): (&[F], &[F], F),
+        first_tag: u32,
+        learnt: Learnt<F>,
+        lessons: &mut [Learnt<F>],
+    ) -> Result<(), Error> {
+        let mut partners = Partners {
+            rule: self,
+            outputs,
+            noise,
+            both_sides: true,
+            learnt,
+            each: Some((first_tag, lessons)),
+        };
+        tree.search(input, learnt.lipschitz, &mut partners)
     }
 
     /// Adds what the samples of `new` teach, among themselves and with those of `old`.

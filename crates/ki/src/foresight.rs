@@ -23,6 +23,12 @@ impl<F: Real> Foresight<F> {
         Self { holds: false, query: alloc::vec![F::zero(); inputs], predictions }
     }
 
+    /// The predictions at an input, if it is the one foreseen.
+    #[inline]
+    pub fn about(&self, input: &[F]) -> Option<&[Prediction<F>]> {
+        (self.holds && self.query == input).then_some(&self.predictions)
+    }
+
     pub fn forget(&mut self) {
         self.holds = false;
     }
@@ -39,7 +45,7 @@ impl<F: Real> Model<F> {
         self.predict_into(query, predictions)?;
         self.foresight.query.copy_from_slice(query);
         self.foresight.predictions.copy_from_slice(predictions);
-        self.foresight.holds = self.noise_fn.is_none();
+        self.foresight.holds = true;
         Ok(())
     }
 
@@ -52,7 +58,10 @@ impl<F: Real> Model<F> {
             let margin = greatest(noise - allowance, F::zero()) + rounding(size);
             at.floor < y - margin && y + margin < at.ceiling
         };
-        let Foresight { holds, query, predictions } = &self.foresight;
-        *holds && query == input && outputs.iter().zip(predictions).all(is_inside)
+        self.noise_fn.is_none()
+            && self
+                .foresight
+                .about(input)
+                .is_some_and(|predictions| outputs.iter().zip(predictions).all(is_inside))
     }
 }

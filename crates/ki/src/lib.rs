@@ -38,6 +38,7 @@ extern crate alloc;
 extern crate std;
 
 mod batch;
+mod budget;
 mod constant;
 mod envelope;
 mod error;
@@ -48,14 +49,19 @@ mod metric;
 mod model;
 mod pack;
 mod real;
+mod ring;
 mod settings;
+pub mod theory;
 mod threads;
 mod tree;
+mod window;
 
 pub use base::{InputError, Progress};
+pub use budget::Budgeted;
 pub use envelope::Prediction;
 pub use error::Error;
 pub use metric::{Axis, Metric, Norm, Point};
 pub use model::Model;
 pub use real::Real;
 pub use settings::Settings;
+pub use window::Window;

@@ -104,21 +104,42 @@ impl<F: Real> Model<F> {
 
     /// Learns one sample (Eq. 2), and returns its number.
     pub fn insert(&mut self, input: &[F], outputs: &[F]) -> Result<u64, Error> {
+        let noise = self.learn_from(input, outputs)?;
+        Ok(self.store(input, outputs, noise))
+    }
+
+    /// Checks a sample, and returns its own noise bound.
+    pub(crate) fn check_sample(&self, input: &[F], outputs: &[F]) -> Result<F, Error> {
         self.check_input("input", input)?;
         check::length("outputs", outputs.len(), self.outputs())?;
         check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
         check::count("samples", self.len() + 1, 0, MOST_SAMPLES)?;
-        let noise = self.noise_at(input, 0)?;
-        let sample =
-            Rows { inputs: input, outputs, noise: &[noise], first_tag: self.next_number as u32 };
+        self.noise_at(input, 0)
+    }
+
+    /// As [`check_sample`](Self::check_sample), and raises the constant and the noise bound to suit it.
+    pub(crate) fn learn_from(&mut self, input: &[F], outputs: &[F]) -> Result<F, Error> {
+        let noise = self.check_sample(input, outputs)?;
         if !self.is_foreseen(input, outputs) {
+            let sample = Rows { inputs: input, outputs, noise: &[noise], first_tag: 0 };
             self.learnt = self.rule.pair(&self.tree, &sample, true, self.learnt)?;
+            self.tree.slope = self.learnt.lipschitz;
+            self.foresight.forget();
         }
+        Ok(noise)
+    }
+
+    /// Puts a sample that has been checked into the tree, and returns its number.
+    pub(crate) fn store(&mut self, input: &[F], outputs: &[F], noise: F) -> u64 {
         self.foresight.forget();
-        self.tree.slope = self.learnt.lipschitz;
-        self.tree.insert(&sample);
+        self.tree.insert(&Rows {
+            inputs: input,
+            outputs,
+            noise: &[noise],
+            first_tag: self.next_number as u32,
+        });
         self.next_number += 1;
-        Ok(self.next_number - 1)
+        self.next_number - 1
     }
 
     /// Learns many samples, given row by row (Eq. 2 and 3). The result is that of inserting each.

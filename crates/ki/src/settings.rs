@@ -195,9 +195,7 @@ impl<F: Real> Settings<F> {
 
     fn geometry(&self) -> Result<Geometry<F>, Error> {
         check::count("inputs", self.inputs, 1, MOST_COLUMNS)?;
-        let exponent = self.exponent.into();
-        let in_range = exponent > 0.0 && exponent <= 1.0;
-        check::setting("exponent", exponent, in_range, "above 0 and at most 1")?;
+        crate::theory::check_exponent(self.exponent.into())?;
         let replaced = [
             ("norm", self.norm.is_some()),
             ("weights", self.weights.is_some()),

@@ -5,7 +5,7 @@ use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
 use serde::Deserialize;
 use wingrock::{AdaptiveElement, ElementError, Hold, Mrac, Observation, Pd};
 
-use crate::{Error, LackiMethod, NoSettings, Regressor};
+use crate::{Error, LackiElement, NoSettings};
 
 /// The adaptive elements. A variant's name, in lower case, is its `kind` in a manifest.
 #[derive(Clone, Debug, Deserialize)]
@@ -15,8 +15,8 @@ pub enum Element {
     Pd(NoSettings),
     /// Repeats the last drift seen.
     Hold(NoSettings),
-    /// Kinky inference on every sample.
-    Lacki(LackiMethod),
+    /// Kinky inference, on every sample or within a budget or a window.
+    Lacki(LackiElement),
     /// The budgeted online Gaussian process.
     Gp(OnlineGpElement),
     /// A radial basis function network with its adaptive law.
@@ -32,34 +32,10 @@ impl Element {
         Ok(match self {
             Self::Pd(_) => Box::new(Pd),
             Self::Hold(_) => Box::new(Hold::default()),
-            Self::Lacki(method) => {
-                let mut model = method.settings(2 * M)?.outputs(M).build()?;
-                model.reserve(mrac.steps)?;
-                Box::new(Lacki::<M>(model))
-            }
+            Self::Lacki(settings) => Box::new(settings.build::<M>(mrac.steps)?),
             Self::Gp(settings) => Box::new(Gp(settings.build(M)?)),
             Self::Rbfn(settings) => Box::new(settings.build(mrac)?),
         })
-    }
-}
-
-struct Lacki<const M: usize>(ki::Model);
-
-impl<const M: usize> AdaptiveElement for Lacki<M> {
-    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
-        let mut predictions = [ki::Prediction::default(); M];
-        self.0.predict_next(state, &mut predictions)?;
-        drift.iter_mut().zip(predictions).for_each(|(drift, at)| *drift = at.value);
-        Ok(())
-    }
-
-    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
-        self.0.insert(observation.state, observation.drift)?;
-        Ok(())
-    }
-
-    fn learnt(&self) -> Vec<(&'static str, f64)> {
-        self.0.learnt()
     }
 }
 

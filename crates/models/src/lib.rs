@@ -21,11 +21,13 @@ mod file;
 mod fitted;
 mod gl;
 mod gp;
+mod kinky_element;
 mod lacki;
 mod linear;
 mod method;
 mod rbfn;
 mod schema;
+mod stepper;
 
 mod scores;
 
@@ -37,11 +39,13 @@ pub use fitted::{Envelope, Estimate, Fitted, Knowledge, Recipe, Summary, TableMe
 pub use gl::{GlKernel, GlMethod, GlSelector};
 pub use gp::GpMethod;
 pub use kernels::{Scaling, gather};
+pub use kinky_element::LackiElement;
 pub use lacki::LackiMethod;
 pub use method::{Data, LIST_SETTINGS, Method, NoSettings, Regressor};
 pub use rbfn::RbfnMethod;
 pub use schema::{History, MOST_LAGS, Schema};
 pub use scores::Scores;
+pub use stepper::Stepper;
 
 /// Why a method could not be built, fitted or asked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

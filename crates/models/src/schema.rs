@@ -56,7 +56,7 @@ impl Schema {
 #[derive(Clone, Debug)]
 pub struct History<'a> {
     schema: &'a Schema,
-    /// The newest first.
+    /// One more than there are lags, the newest first. What is not known is NaN.
     rows: VecDeque<Vec<f64>>,
     time: f64,
 }
@@ -64,7 +64,12 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// The history at the top of a file.
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, rows: VecDeque::new(), time: f64::NAN }
+        let unknown = vec![f64::NAN; schema.inputs.len() + schema.targets.len()];
+        Self { schema, rows: vec![unknown; schema.lags + 1].into(), time: f64::NAN }
+    }
+
+    pub(crate) fn restart(&mut self) {
+        self.rows.iter_mut().for_each(|row| row.fill(f64::NAN));
     }
 
     /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model's
@@ -84,17 +89,18 @@ impl<'a> History<'a> {
                 .as_ref()
                 .is_some_and(|(_, usual)| !(step > usual / GAP && step <= GAP * usual))
         {
-            self.rows.clear();
+            self.restart();
         }
-        let oldest = if self.rows.len() > self.schema.lags { self.rows.pop_back() } else { None };
-        self.rows.push_front(oldest.unwrap_or_default());
-        row.clone_into(&mut self.rows[0]);
+        self.push(row, features)
+    }
 
+    /// As [`advance`](Self::advance), for a row that follows the last.
+    pub(crate) fn push(&mut self, row: &[f64], features: &mut Vec<f64>) -> bool {
+        self.rows.rotate_right(1);
+        let cells = row.iter().copied().chain(std::iter::repeat(f64::NAN));
+        self.rows[0].iter_mut().zip(cells).for_each(|(old, new)| *old = new);
         let start = features.len();
-        let cell = |(column, lag): (usize, usize)| {
-            self.rows.get(lag).and_then(|row| row.get(column)).copied()
-        };
-        features.extend(self.schema.features().map(|feature| cell(feature).unwrap_or(f64::NAN)));
+        features.extend(self.schema.features().map(|(column, lag)| self.rows[lag][column]));
         let is_complete = !features[start..].iter().any(|value| value.is_nan());
         if !is_complete {
             features.truncate(start);

@@ -1,7 +1,7 @@
 //! The nominal wing-rock run against outside references.
 
 use gp_baseline::Dropping;
-use lacki_models::{Element, LackiMethod, NoSettings, OnlineGpElement};
+use lacki_models::{Element, LackiElement, NoSettings, OnlineGpElement};
 use wingrock::{Mrac, Outcome, State, Timing, WingRock};
 
 fn element(name: &str) -> Element {
@@ -13,7 +13,7 @@ fn element(name: &str) -> Element {
         "gp-oldest" => {
             Element::Gp(OnlineGpElement { dropping: Dropping::Oldest, ..Default::default() })
         }
-        _ => Element::Lacki(LackiMethod { lipschitz0: 1.0, ..Default::default() }),
+        _ => Element::Lacki(LackiElement { lipschitz0: 1.0, ..Default::default() }),
     }
 }
 

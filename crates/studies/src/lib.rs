@@ -5,6 +5,7 @@ mod plots;
 mod regression;
 mod scoring;
 mod table;
+mod theory;
 mod wingrock;
 
 use harness::Study;
@@ -13,4 +14,4 @@ pub use scoring::{MEASURES, score};
 
 /// Every kind of experiment.
 pub static STUDIES: &[&dyn Study] =
-    &[&regression::Regression, &wingrock::Control, &gl::Lepski, &table::TABLE];
+    &[&regression::Regression, &wingrock::Control, &gl::Lepski, &theory::Theory, &table::TABLE];

@@ -11,11 +11,11 @@ pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
         (&["gp"], Colour::VERMILLION),
         (&["rbfn", "gl"], Colour::GREEN),
         (&["hold", "gl-5-fold"], Colour::PURPLE),
-        (&["gp2", "gp-oldest", "gl-hold-out"], Colour::ORANGE),
-        (&["lacki2", "lacki-wide"], Colour::SKY),
+        (&["gp2", "gp-oldest", "gl-hold-out", "gp-tuned"], Colour::ORANGE),
+        (&["lacki2", "lacki-wide", "lacki-budget"], Colour::SKY),
         (&["linear", "pd", "gl-theory"], Colour::GREY),
         (&["gl-gcv", "auto"], Colour::BLACK),
-        (&["gp-default"], Colour::BROWN),
+        (&["gp-default", "lacki-window"], Colour::BROWN),
     ];
     let own = |label: &str| OWN.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
     own(method).unwrap_or_else(|| {

@@ -22,6 +22,12 @@ pub trait AdaptiveElement {
     /// Learns from one step.
     fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError>;
 
+    /// The most by which the last prediction can be wrong in any degree of freedom. By default nothing
+    /// is promised.
+    fn error_bound(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// Learnt values that are worth reporting, by name.
     fn learnt(&self) -> Vec<(&'static str, f64)> {
         Vec::new()

@@ -10,6 +10,7 @@
 //! # Ok::<(), wingrock::Error>(())
 //! ```
 
+mod bounds;
 mod element;
 mod measures;
 mod mrac;
@@ -18,6 +19,7 @@ mod reference;
 
 pub use base::InputError;
 pub use base::random::Stream;
+pub use bounds::ErrorDynamics;
 pub use element::{AdaptiveElement, ElementError, Hold, Observation, Pd, Sensor};
 pub use measures::Measures;
 pub use mrac::{Mrac, Outcome, ProcessNoise, Run, Step, Timing};
@@ -34,6 +36,8 @@ pub enum Error {
     Input(#[from] InputError),
     #[error("the believed input gain has no inverse at step {0}")]
     SingularGain(usize),
+    #[error("the gains do not make the tracking error die away")]
+    Unstable,
     #[error("the adaptive element failed at step {step}: {cause}")]
     Element { step: usize, cause: ElementError },
 }

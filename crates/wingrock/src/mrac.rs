@@ -69,6 +69,10 @@ pub struct Step<const M: usize> {
     pub prediction: Vector<M>,
     /// `ν`.
     pub pseudo_control: Vector<M>,
+    /// A bound on every entry of the tracking error. It starts from the measured error when the learner
+    /// first bounds a prediction, and from then on is known a step ahead. There is one only if the gains
+    /// are stable, `b` is known, the drift is steady and there is no process noise.
+    pub error_bound: Option<f64>,
 }
 
 impl<const M: usize> Step<M> {
@@ -156,6 +160,8 @@ impl<const M: usize> Mrac<M> {
             (self.start, self.start, self.process_noise.clone());
         let (mut input, mut error) = (Vector::zeros(), State::<M>::zeros());
         let mut steps = Vec::with_capacity(self.steps);
+        let mut tracker =
+            self.error_dynamics()?.tracker().filter(|_| plant.is_steady() && noise.is_none());
         for step in 0..self.steps {
             let (time, failed) =
                 (step as f64 * self.time_step, |cause| Error::Element { step, cause });
@@ -178,7 +184,23 @@ impl<const M: usize> Mrac<M> {
             let inverse = model.believed_gain.try_inverse().ok_or(Error::SingularGain(step))?;
             input = inverse * (pseudo_control - model.believed_drift);
             let drift = model.error(&input);
-            steps.push(Step { time, state, reference, drift, prediction, pseudo_control });
+            let promise =
+                if model.gain_error.is_none() { element.error_bound() } else { f64::INFINITY };
+            let error_bound = tracker.as_mut().and_then(|tracker| {
+                tracker.step(
+                    error.as_slice(),
+                    promise + rounding(&state, &pseudo_control, self.time_step),
+                )
+            });
+            steps.push(Step {
+                time,
+                state,
+                reference,
+                drift,
+                prediction,
+                pseudo_control,
+                error_bound,
+            });
 
             let mut next = self.advance(&state, pseudo_control + drift);
             if let Some(ProcessNoise { deviation, stream }) = &mut noise {
@@ -199,6 +221,11 @@ impl<const M: usize> Mrac<M> {
     fn advance(&self, state: &State<M>, acceleration: Vector<M>) -> State<M> {
         state + State::from_columns(&[state.column(1).into_owned(), acceleration]) * self.time_step
     }
+}
+
+/// The loop's own rounding in one step, as an error of the learner's.
+fn rounding<const M: usize>(state: &State<M>, pseudo_control: &Vector<M>, time_step: f64) -> f64 {
+    16.0 * f64::EPSILON * (state.amax() / time_step + pseudo_control.amax())
 }
 
 fn teach<const M: usize>(

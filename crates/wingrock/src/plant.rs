@@ -25,6 +25,12 @@ pub trait Plant<const M: usize> {
     fn believed_input_gain(&self, _state: &State<M>) -> Option<Matrix<M>> {
         None
     }
+
+    /// Whether the drift is the same at all times, as it is by default. If not, old samples prove
+    /// nothing, and the loop reports no bound.
+    fn is_steady(&self) -> bool {
+        true
+    }
 }
 
 /// The roll of a delta wing (Eq. 28 and 29). The state is in degrees and degrees a second.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
-use models::{Data, Element, GpMethod, LackiMethod, Method, RbfnMethod};
+use models::{Data, Element, GpMethod, LackiElement, Method, RbfnMethod};
 use textbook::Textbook;
 use wingrock::{Mrac, Stream, WingRock};
 
@@ -138,7 +138,7 @@ fn insertions(group: &mut Group<'_>, count: usize) {
 
 fn wingrock(group: &mut Group<'_>, steps: usize) {
     let (mrac, plant) = (Mrac { steps, ..Mrac::nominal() }, WingRock::default());
-    let element = Element::Lacki(LackiMethod { lipschitz0: 1.0, ..LackiMethod::default() });
+    let element = Element::Lacki(LackiElement { lipschitz0: 1.0, ..LackiElement::default() });
     let indexed = || mrac.simulate(&plant, &mut *element.build(&mrac).unwrap()).unwrap().outcome;
     let textbook = || mrac.simulate(&plant, &mut Textbook::new(1.0)).unwrap().outcome;
     assert_eq!(indexed(), textbook());

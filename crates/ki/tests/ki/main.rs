@@ -3,6 +3,7 @@
 mod behaviour;
 mod equals_scan;
 mod lemmas;
+mod real_time;
 mod refusals;
 mod scan;
 

@@ -1,6 +1,7 @@
 //! A fitted model of one output, in the one form that all five methods take: a weighted sum of trends
 //! and of kinky inferences on their residuals.
 
+mod estimate;
 mod recipe;
 mod summary;
 pub(crate) mod trend;
@@ -12,6 +13,8 @@ use ki::Axis;
 use serde::{Deserialize, Serialize};
 
 use crate::{Data, Error, LackiMethod, Regressor};
+pub use estimate::Estimate;
+pub(crate) use estimate::Workspace;
 pub use recipe::{Recipe, TableMethod};
 pub use summary::{Envelope, Summary};
 use trend::Trend;
@@ -104,17 +107,6 @@ pub struct Fitted {
     indexes: Vec<ki::Model>,
 }
 
-/// What a model says about one query.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Estimate {
-    /// The prediction.
-    pub value: f64,
-    /// Where a new measurement is likely to lie, calibrated on validation errors.
-    pub interval: (f64, f64),
-    /// For kinky inference, the floor and the ceiling of the function itself.
-    pub envelope: Option<(f64, f64)>,
-}
-
 impl Serialize for Fitted {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.parts.serialize(serializer)
@@ -154,59 +146,6 @@ impl Fitted {
     /// Whether it is kinky inference, and so has an envelope and takes new samples.
     pub fn is_kinky(&self) -> bool {
         !self.indexes.is_empty()
-    }
-
-    /// Half the width of the interval that covers this share of new measurements: the conformal
-    /// quantile of the validation errors, or the largest if they are too few for that.
-    pub fn margin(&self, coverage: f64) -> f64 {
-        let errors = &self.parts.errors;
-        let rank = ((errors.len() + 1) as f64 * coverage).ceil() as usize;
-        errors.get(rank.min(errors.len()).saturating_sub(1)).copied().unwrap_or(f64::INFINITY)
-    }
-
-    /// Estimates at queries given row by row, with intervals of this coverage.
-    pub fn estimate(&self, queries: &[f64], coverage: f64) -> Result<Vec<Estimate>, Error> {
-        check::setting("coverage", coverage, coverage > 0.0 && coverage < 1.0, "between 0 and 1")?;
-        let (parts, count) = (&self.parts, check::rows("queries", queries, self.dimension())?);
-        let (queries, mut values, mut envelopes) =
-            (parts.scaling.apply(queries), vec![0.0; count], Vec::new());
-        for (at, (share, trend)) in parts.trends.iter().enumerate() {
-            let trend = trend.predict(&queries, self.dimension())?;
-            base::math::add_scaled(&mut values, *share, &trend);
-            for (turn, (kinky, index)) in parts
-                .kinky
-                .iter()
-                .zip(&self.indexes)
-                .enumerate()
-                .filter(|part| part.1.0.trend == at)
-            {
-                let predictions = index.predict_batch(&queries)?;
-                values
-                    .iter_mut()
-                    .zip(&predictions)
-                    .for_each(|(value, at)| *value += kinky.share * at.value);
-                if turn == 0 {
-                    envelopes = predictions
-                        .iter()
-                        .zip(&trend)
-                        .map(|(at, base)| (base + at.floor, base + at.ceiling))
-                        .collect();
-                }
-            }
-        }
-        let ((low, high), margin) = (parts.knowledge.bounds(), self.margin(coverage));
-        let estimate = |(row, value): (usize, f64)| {
-            let value = value.clamp(low, high);
-            let around = |(below, above): (f64, f64)| {
-                (below.max(low).min(value), above.min(high).max(value))
-            };
-            Estimate {
-                value,
-                interval: around((value - margin, value + margin)),
-                envelope: envelopes.get(row).copied().map(around),
-            }
-        };
-        Ok(values.into_iter().enumerate().map(estimate).collect())
     }
 
     /// The model with more samples. The paper's rule is fitted again to all of them. `auto` keeps its

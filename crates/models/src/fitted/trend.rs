@@ -1,6 +1,7 @@
 use base::{check, math};
 use gp_baseline::LinearModel;
 use kernels::{Basis, Kernel, Shape, gather};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Data, Error};
@@ -87,32 +88,52 @@ impl Trend {
         }
     }
 
-    pub fn predict(&self, queries: &[f64], dimension: usize) -> Result<Vec<f64>, Error> {
-        let rows = queries.chunks_exact(dimension);
-        Ok(match self {
-            Self::Zero => vec![0.0; rows.len()],
-            Self::Polynomial { intercept, slopes, ranges } => {
-                let products = if ranges.is_empty() { 0 } else { dimension * (dimension + 1) / 2 };
+    /// Checks the trend against the number of inputs, and places its kernels if it has any.
+    pub fn basis(&self, dimension: usize) -> Result<Option<Basis>, Error> {
+        match self {
+            Self::Zero => {}
+            Self::Polynomial { slopes, ranges, .. } => {
+                let squared = if ranges.is_empty() { 0 } else { dimension };
+                check::length("the trend's ranges", ranges.len(), squared)?;
                 check::length(
-                    "the trend's ranges",
-                    ranges.len(),
-                    if products > 0 { dimension } else { 0 },
+                    "the trend's slopes",
+                    slopes.len(),
+                    dimension + squared * (squared + 1) / 2,
                 )?;
-                check::length("the trend's slopes", slopes.len(), dimension + products)?;
-                let mut terms = Vec::new();
-                let value = |row| {
-                    terms.clear();
-                    push_terms(row, ranges, &mut terms);
-                    intercept + math::dot(slopes, &terms)
-                };
-                rows.map(value).collect()
             }
-            Self::Kernels { shape, length_scales, centres, weights, offset, clip } => {
+            Self::Kernels { shape, length_scales, centres, weights, .. } => {
+                check::length("the trend's centres", centres.len(), weights.len() * dimension)?;
                 let kernel = Kernel { shape: *shape, length_scales: length_scales.clone() };
-                let sums = Basis::new(&kernel, centres, dimension)?.combine(weights, queries)?;
-                sums.into_iter().map(|sum| (sum + offset).max(clip.0).min(clip.1)).collect()
+                return Ok(Some(Basis::new(&kernel, centres, dimension)?));
             }
-        })
+        }
+        Ok(None)
+    }
+
+    /// The value at one query. `terms` is working space.
+    pub fn value(&self, query: &[f64], basis: Option<&Basis>, terms: &mut Vec<f64>) -> f64 {
+        match (self, basis) {
+            (Self::Polynomial { intercept, slopes, ranges }, _) => {
+                terms.clear();
+                push_terms(query, ranges, terms);
+                intercept + math::dot(slopes, terms)
+            }
+            (Self::Kernels { weights, offset, clip, .. }, Some(basis)) => {
+                terms.resize(weights.len(), 0.0);
+                (basis.sum(weights, query, terms) + offset).max(clip.0).min(clip.1)
+            }
+            _ => 0.0,
+        }
+    }
+
+    pub fn predict(&self, queries: &[f64], dimension: usize) -> Result<Vec<f64>, Error> {
+        let basis = self.basis(dimension)?;
+        let value = |terms: &mut Vec<f64>, query| self.value(query, basis.as_ref(), terms);
+        Ok(queries
+            .par_chunks_exact(dimension)
+            .with_min_len(256)
+            .map_init(Vec::new, value)
+            .collect())
     }
 
     pub fn residuals(&self, data: Data<'_>) -> Result<Vec<f64>, Error> {

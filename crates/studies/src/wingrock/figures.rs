@@ -3,7 +3,7 @@ use harness::{Group, StudyError, View};
 
 use crate::plots::{boxes, colour, pairs, share_y, swept_number, trend};
 
-const MEASURES: [[&str; 3]; 8] = [
+pub(super) const MEASURES: [[&str; 3]; 8] = [
     ["angle_iae", "Roll angle error", "integral (deg s)"],
     ["rate_iae", "Roll rate error", "integral (deg)"],
     ["prediction_iae", "Prediction error", "integral (deg/s)"],

@@ -1,13 +1,16 @@
 //! Adaptive control of wing rock (Calliess, Sec. 3.1).
 
 mod figures;
+mod robustness;
+mod scenario;
 mod settings;
 mod timed;
 
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::Element;
-use wingrock::{AdaptiveElement, Mrac, Plant, State, Step, WingRock};
+use wingrock::{AdaptiveElement, Mrac, Observation, Plant, State, Step};
 
+use scenario::{Aircraft, Gauge, Scenario};
 use settings::Settings;
 use timed::Timed;
 
@@ -19,18 +22,48 @@ impl Study for Control {
     }
 
     fn is_list(&self, key: &str) -> bool {
-        ["drift_weights", "command_starts", "command_levels", "weights"].contains(&key)
+        [
+            "drift_weights",
+            "command_starts",
+            "command_levels",
+            "weights",
+            "true_within",
+            "training_reach",
+        ]
+        .contains(&key)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (settings, element): (Settings, Element) = (cell.settings()?, cell.method()?);
+        let (settings, mut element): (Settings, Element) = (cell.settings()?, cell.method()?);
         let (plant, mrac) = (settings.plant()?, settings.mrac(cell)?);
-        let element = Timed::new(element.build(&mrac)?);
-        Ok(Box::new(move || run(&settings, &plant, &mrac, element)))
+        let gauge = settings.gauge(cell)?;
+        // Each learner that can use it is told the noise.
+        match &mut element {
+            Element::Lacki(lacki) => lacki.noise_bound += gauge.noise_bound(),
+            Element::Gp(gp) => gp.noise_variance += gauge.noise_bound().powi(2) / 3.0,
+            _ => {}
+        }
+        let mut element = element.build(&mrac)?;
+        Ok(Box::new(move || {
+            if settings.scenario == Scenario::Offline {
+                train(&settings, &plant, &mut *element)?;
+            }
+            run(&settings, (&plant, gauge), &mrac, Timed::new(element))
+        }))
     }
 
     fn plots(&self) -> &'static [&'static str] {
-        &["measures", "tracking", "prediction", "recovery", "surface", "sweep"]
+        &[
+            "measures",
+            "tracking",
+            "prediction",
+            "recovery",
+            "surface",
+            "sweep",
+            "bounds",
+            "scenarios",
+            "region",
+        ]
     }
 
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<::figures::Figure, StudyError> {
@@ -40,18 +73,60 @@ impl Study for Control {
             "prediction" => figures::prediction(results),
             "recovery" => figures::recovery(results),
             "surface" => figures::surface(results),
+            "bounds" => robustness::bounds(results),
+            "scenarios" => robustness::scenarios(results),
+            "region" => robustness::region(results),
             _ => figures::sweep(results)?,
         })
     }
 }
 
+/// Teaches a learner a grid of exact samples.
+fn train(
+    settings: &Settings,
+    plant: &Aircraft,
+    element: &mut dyn AdaptiveElement,
+) -> Result<(), StudyError> {
+    let reach = State::<1>::from(settings.training_reach);
+    grid(-reach, reach, settings.training_side).try_for_each(|state| {
+        let drift = plant.drift(0.0, &state);
+        element.observe(&Observation {
+            state: state.as_slice(),
+            drift: drift.as_slice(),
+            error: &[0.0; 2],
+        })
+    })
+}
+
+fn grid(low: State<1>, high: State<1>, side: usize) -> impl Iterator<Item = State<1>> {
+    let share = move |index: usize| {
+        State::<1>::new((index / side) as f64, (index % side) as f64) / (side - 1).max(1) as f64
+    };
+    (0..side * side).map(move |index| low + (high - low).component_mul(&share(index)))
+}
+
+/// How the running bound did, if there was one.
+fn judge_bound(steps: &[Step<1>], outcome: &mut Outcome) {
+    let mut ratios: Vec<f64> =
+        steps.iter().filter_map(|step| Some(step.error_bound? / step.error().amax())).collect();
+    let unbounded = steps.len() - ratios.len();
+    ratios.retain(|ratio| !ratio.is_nan());
+    ratios.sort_by(f64::total_cmp);
+    if let Some(&least) = ratios.first() {
+        outcome
+            .add([("least_bound_ratio", least), ("median_bound_ratio", ratios[ratios.len() / 2])]);
+        outcome.measures.push(("unbounded_steps", unbounded.into()));
+    }
+}
+
 fn run(
     settings: &Settings,
-    plant: &WingRock,
+    (plant, mut gauge): (&Aircraft, Gauge),
     mrac: &Mrac<1>,
     mut element: Timed,
 ) -> Result<Outcome, StudyError> {
-    let (run, mut outcome) = (mrac.simulate(plant, &mut element)?, Outcome::default());
+    let (run, mut outcome) =
+        (mrac.simulate_sensed(plant, &mut gauge, &mut element)?, Outcome::default());
     match (run.outcome, run.steps.last()) {
         (wingrock::Outcome::Completed(measures), Some(last)) => {
             outcome.measures.push(("status", "completed".into()));
@@ -61,6 +136,12 @@ fn run(
         }
         _ => outcome.measures.push(("status", "diverged".into())),
     }
+    if let Some(limit) = settings.recovery_error {
+        let is_near = run.steps.last().is_some_and(|last| last.error()[0].abs() < limit);
+        let recovered = is_near && run.outcome != wingrock::Outcome::Diverged;
+        outcome.measures.push(("recovered", if recovered { "yes" } else { "no" }.into()));
+    }
+    judge_bound(&run.steps, &mut outcome);
     outcome.add(element.timings(run.steps.len()));
     if settings.curve_every > 0 {
         // A run that diverges early is short, and is kept whole.
@@ -72,6 +153,11 @@ fn run(
         };
         let columns =
             ["time", "angle", "rate", "reference_angle", "reference_rate", "drift", "prediction"];
+        let bounded = steps
+            .clone()
+            .skip(1)
+            .filter_map(|step| Some([step.time, step.error().amax(), step.error_bound?]));
+        outcome.add_curve("bound", ["time", "error", "bound"], bounded);
         outcome.add_curve("path", columns, steps.map(row));
     }
     if settings.surface_side > 0 && run.outcome != wingrock::Outcome::Diverged {
@@ -85,18 +171,16 @@ fn run(
 fn surface(
     steps: &[Step<1>],
     side: usize,
-    plant: &WingRock,
+    plant: &Aircraft,
     element: &mut Timed,
 ) -> Result<Vec<[f64; 4]>, StudyError> {
     let states = || steps.iter().map(|step| step.state);
     let low = states().reduce(|a, b| a.inf(&b)).unwrap_or_default();
-    let span = states().reduce(|a, b| a.sup(&b)).unwrap_or_default() - low;
-    let point = |index: usize| {
-        let share = State::<1>::new((index / side) as f64, (index % side) as f64)
-            / (side - 1).max(1) as f64;
-        let (state, mut learnt) = (low + span.component_mul(&share), [0.0]);
+    let high = states().reduce(|a, b| a.sup(&b)).unwrap_or_default();
+    let point = |state: State<1>| {
+        let mut learnt = [0.0];
         element.predict(state.as_slice(), &mut learnt)?;
         Ok([state[0], state[1], plant.drift(0.0, &state)[0], learnt[0]])
     };
-    (0..side * side).map(point).collect()
+    grid(low, high, side).map(point).collect()
 }

@@ -3,6 +3,8 @@ use harness::{Cell, StudyError};
 use serde::Deserialize;
 use wingrock::{Matrix, Mrac, ProcessNoise, Pulse, Reference, State, Timing, Vector, WingRock};
 
+use super::scenario::{Aircraft, Scenario};
+
 /// One wing-rock run. The defaults are the nominal run's.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,9 +22,24 @@ pub(super) struct Settings {
     command_starts: Vec<usize>,
     command_levels: Vec<f64>,
     command_steps: usize,
-    time_step: f64,
+    pub time_step: f64,
     steps: usize,
     process_noise: f64,
+    pub scenario: Scenario,
+    /// For `noisy`: the bound of the noise, which LACKI and the GP are told.
+    pub sample_noise: f64,
+    /// For `sparse`.
+    pub sample_every: usize,
+    /// For `stopped`, in seconds.
+    pub samples_until: f64,
+    /// For `changed`: when, and by what the drift is multiplied.
+    change_time: f64,
+    change_factor: f64,
+    /// For `offline`: the samples along each side of the grid, and its reach from 0.
+    pub training_side: usize,
+    pub training_reach: [f64; 2],
+    /// If given, a run has `recovered` if its final roll angle error is below this.
+    pub recovery_error: Option<f64>,
     /// Store every so-manyth step, or none.
     pub curve_every: usize,
     /// Store the learnt drift on a grid of this side, or not at all.
@@ -50,6 +67,15 @@ impl Default for Settings {
             time_step: mrac.time_step,
             steps: mrac.steps,
             process_noise: 0.0,
+            scenario: Scenario::Exact,
+            sample_noise: 0.5,
+            sample_every: 20,
+            samples_until: 30.0,
+            change_time: 25.0,
+            change_factor: 2.0,
+            training_side: 100,
+            training_reach: [5.0, 7.0],
+            recovery_error: None,
             curve_every: 0,
             surface_side: 0,
         }
@@ -57,13 +83,21 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn plant(&self) -> Result<WingRock, StudyError> {
+    pub fn plant(&self) -> Result<Aircraft, StudyError> {
+        check::finite("change_time", self.change_time)
+            .and(check::finite("change_factor", self.change_factor))?;
+        check::count("training_side", self.training_side, 2, 2000)?;
         check::finite("drift_scale", self.drift_scale)?;
         check::positive("input_gain", self.input_gain.abs())?;
         self.drift_weights.iter().try_for_each(|&weight| check::finite("drift_weights", weight))?;
-        Ok(WingRock {
+        let wing = WingRock {
             weights: self.drift_weights.map(|weight| self.drift_scale * weight),
             input_gain: self.input_gain,
+        };
+        Ok(Aircraft {
+            wing,
+            change: (self.scenario == Scenario::Changed)
+                .then_some((self.change_time, self.change_factor)),
         })
     }
 

@@ -30,8 +30,12 @@ impl Timed {
         Self { element, predictions: Stopwatch::default(), updates: Stopwatch::default() }
     }
 
-    pub fn timings(&self, steps: usize) -> [(&'static str, f64); 4] {
+    pub fn timings(&self, steps: usize) -> [(&'static str, f64); 5] {
         [
+            (
+                "mean_step_seconds",
+                (self.predictions.total + self.updates.total).as_secs_f64() / steps as f64,
+            ),
             ("slowest_prediction_seconds", self.predictions.slowest.as_secs_f64()),
             ("slowest_update_seconds", self.updates.slowest.as_secs_f64()),
             ("mean_prediction_seconds", self.predictions.total.as_secs_f64() / steps as f64),
@@ -47,6 +51,10 @@ impl AdaptiveElement for Timed {
 
     fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
         self.updates.time(|| self.element.observe(observation))
+    }
+
+    fn error_bound(&self) -> f64 {
+        self.element.error_bound()
     }
 
     fn learnt(&self) -> Vec<(&'static str, f64)> {

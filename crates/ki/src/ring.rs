@@ -1,0 +1,47 @@
+use alloc::vec::Vec;
+
+use base::check;
+
+use crate::{Error, Model, Real};
+
+/// The most samples of a budget or a window.
+const MOST_SLOTS: usize = 10_000_000;
+
+/// A fixed number of slots, each with the number and input by which a sample can be removed.
+#[derive(Clone, Debug)]
+pub(crate) struct Ring<F> {
+    numbers: Vec<u64>,
+    inputs: Vec<F>,
+    dimension: usize,
+}
+
+impl<F: Real> Ring<F> {
+    /// It also makes room for the samples in the model.
+    pub fn new(name: &'static str, slots: usize, model: &mut Model<F>) -> Result<Self, Error> {
+        check::count(name, slots, 1, MOST_SLOTS)?;
+        model.reserve(slots)?;
+        let dimension = model.inputs();
+        Ok(Self {
+            numbers: alloc::vec![u64::MAX; slots],
+            inputs: alloc::vec![F::zero(); slots * dimension],
+            dimension,
+        })
+    }
+
+    pub fn number(&self, slot: usize) -> u64 {
+        self.numbers[slot]
+    }
+
+    pub fn input(&self, slot: usize) -> &[F] {
+        &self.inputs[slot * self.dimension..][..self.dimension]
+    }
+
+    pub fn slot_of(&self, number: u64) -> Option<usize> {
+        self.numbers.iter().position(|&other| other == number)
+    }
+
+    pub fn set(&mut self, slot: usize, number: u64, input: &[F]) {
+        self.numbers[slot] = number;
+        self.inputs[slot * self.dimension..][..self.dimension].copy_from_slice(input);
+    }
+}
