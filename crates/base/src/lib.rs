@@ -2,6 +2,8 @@
 //! on every processor, the choice of vector instructions, and seeded random streams.
 #![no_std]
 
+#[cfg(feature = "random")]
+extern crate alloc;
 #[cfg(any(test, feature = "std"))]
 extern crate std;
 

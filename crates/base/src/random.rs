@@ -1,5 +1,6 @@
 //! Random streams that come from names, and are the same on every processor and in every release.
 
+use alloc::string::ToString;
 use core::f64::consts::TAU;
 
 use rand_chacha::ChaCha8Rng;
@@ -24,6 +25,11 @@ impl Stream {
     /// The stream whose key is the [`digest`] of `names`.
     pub fn named<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
         Self(ChaCha8Rng::from_seed(digest(names)))
+    }
+
+    /// The stream of some names in one trial of a seeded experiment.
+    pub fn of_trial(seed: u64, trial: usize, names: &[&str]) -> Self {
+        Self::named([&*seed.to_string(), &*trial.to_string()].iter().chain(names))
     }
 
     /// Uniform on [0, 1): the top 53 bits of the next 64.

@@ -113,9 +113,7 @@ impl Candidates {
             (Scaling::standard(inputs, dimension)?, Scaling::standard(outputs, 1)?);
         let varying = standard.varying();
         let deviation = output.scales[0];
-        let range = outputs
-            .iter()
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), &y| (y.min(a), y.max(b)));
+        let range = kernels::range(outputs.iter().copied());
         let clip = (f64::NEG_INFINITY, f64::INFINITY);
         let mut frame = Frame { inputs: Scaling::identity(dimension), offset: 0.0, clip };
         let height = match self {

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use base::{check, math};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::{factor, solve};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{ColMut, Mat, Par};
 use kernels::{Basis, Kernel};
@@ -113,6 +114,15 @@ impl Gp {
     /// The log marginal likelihood of the samples.
     pub fn log_likelihood(&self) -> f64 {
         self.log_likelihood
+    }
+
+    /// Each sample's output less the mean there of the process that has not seen it (Rasmussen and
+    /// Williams, Eq. 5.12).
+    pub fn left_out_errors(&self) -> Vec<f64> {
+        let mut inverse = Mat::zeros(self.weights.len(), self.weights.len());
+        invert_lower_triangular(inverse.as_mut(), self.factor.as_ref(), Par::Seq);
+        let precisions = inverse.col_iter().map(|column| column.squared_norm_l2());
+        self.weights.iter().zip(precisions).map(|(weight, precision)| weight / precision).collect()
     }
 
     /// The posterior mean at queries given row by row.

@@ -121,3 +121,14 @@ fn bad_input_is_refused_with_its_cause() {
             .contains("length_scales: expected 2")
     );
 }
+
+#[test]
+fn left_out_errors_are_those_of_fits_without_each_sample() {
+    let (inputs, outputs) = ([0.0, 0.4, 1.1, 1.5, 2.6], [0.1, 0.5, 0.8, 1.1, 0.4]);
+    let errors = Prior::default().fit(&inputs, 1, &outputs).unwrap().left_out_errors();
+    for at in 0..5 {
+        let [x, y] = [inputs, outputs].map(|values| [&values[..at], &values[at + 1..]].concat());
+        let mean = Prior::default().fit(&x, 1, &y).unwrap().mean(&[inputs[at]]).unwrap()[0];
+        assert!((errors[at] - (outputs[at] - mean)).abs() < 1e-12);
+    }
+}

@@ -42,20 +42,27 @@ pub struct Cell {
     pub(crate) folder: Arc<Path>,
 }
 
-pub(crate) fn stream(seed: u64, trial: usize, names: &[&str]) -> Stream {
-    Stream::named([&*seed.to_string(), &*trial.to_string()].iter().chain(names))
-}
-
 impl Cell {
     /// A random stream of this trial. It depends only on the seed, the trial and `name`, so every
     /// method and every setting of a trial gets the same draws.
     pub fn stream(&self, name: &str) -> Stream {
-        stream(self.seed, self.trial, &[name])
+        Stream::of_trial(self.seed, self.trial, &[name])
     }
 
     /// The experiment's settings.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, StudyError> {
-        read(&self.shared, self.at.0, |settings| T::deserialize(settings))
+        read(self.shared.iter(), self.at.0, |settings| T::deserialize(settings))
+    }
+
+    /// The experiment's settings in two parts: those with these keys, and the others.
+    pub fn split_settings<A: DeserializeOwned, B: DeserializeOwned>(
+        &self,
+        keys: &[&str],
+    ) -> Result<(A, B), StudyError> {
+        let part =
+            |first: bool| self.shared.iter().filter(move |s| keys.contains(&&*s.key) == first);
+        let first = read(part(true), self.at.0, |settings| A::deserialize(settings))?;
+        Ok((first, read(part(false), self.at.0, |settings| B::deserialize(settings))?))
     }
 
     /// The method's `kind`.
@@ -65,7 +72,7 @@ impl Cell {
 
     /// The method, as an enum whose variant is its kind and holds its settings.
     pub fn method<T: DeserializeOwned>(&self) -> Result<T, StudyError> {
-        read(&self.own, self.at.1, |settings| {
+        read(self.own.iter(), self.at.1, |settings| {
             let variant = MapDeserializer::new(std::iter::once((&*self.kind, settings)));
             T::deserialize(MapAccessDeserializer::new(variant))
         })
@@ -123,17 +130,17 @@ impl fmt::Display for Cell {
 type Entries<'a> = Box<dyn Iterator<Item = (&'a str, toml::Value)> + 'a>;
 
 /// Deserialises settings. An error is laid at the last key read, or at `section` if there is none.
-fn read<T>(
-    settings: &[Setting],
+fn read<'s, T>(
+    mut settings: impl Iterator<Item = &'s Setting>,
     section: usize,
     deserialise: impl for<'a> FnOnce(
         MapDeserializer<'a, Entries<'a>, toml::de::Error>,
     ) -> Result<T, toml::de::Error>,
 ) -> Result<T, StudyError> {
     let current = std::cell::Cell::new(None);
-    let mut rest = settings.iter();
+
     let entries = std::iter::from_fn(|| {
-        current.set(rest.next());
+        current.set(settings.next());
         current.get().map(|setting| (&*setting.key, setting.value.clone().into_deserializer()))
     });
     deserialise(MapDeserializer::new(Box::new(entries))).map_err(|error| {

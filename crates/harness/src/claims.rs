@@ -219,7 +219,7 @@ fn interval(sorted: &[f64]) -> Option<(f64, f64)> {
 
 /// To three significant digits.
 fn short(value: f64) -> String {
-    tables::Value::Float(format!("{value:.2e}").parse().unwrap_or(value)).to_string()
+    tables::Value::rounded(value, 3).to_string()
 }
 
 #[cfg(test)]

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use base::random::Stream;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tables::Row;
 use toml::{Spanned, Value};
 
-use crate::cell::{self, OWN_COLUMNS, Setting};
+use crate::cell::{OWN_COLUMNS, Setting};
 use crate::check::Tolerance;
 use crate::claims::Claim;
 use crate::error::Fault;
@@ -292,7 +293,7 @@ impl Manifest {
             let mut stride = combinations(axes);
             let setting = |axis: &Axis| {
                 stride /= axis.sweep.len();
-                let draws = || cell::stream(seed, trial, &["draw", &axis.key]);
+                let draws = || Stream::of_trial(seed, trial, &["draw", &axis.key]);
                 let value = axis.sweep.value(index / stride % axis.sweep.len(), draws);
                 Setting {
                     key: axis.key.clone(),

@@ -14,3 +14,8 @@ pub use scaling::Scaling;
 pub fn gather(values: &[f64], columns: usize, rows: &[usize]) -> Vec<f64> {
     rows.iter().flat_map(|row| &values[row * columns..][..columns]).copied().collect()
 }
+
+/// The least and the greatest of some values.
+pub fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
+}

@@ -116,8 +116,8 @@ impl Options {
         let method = match method {
             MethodName::Auto => TableMethod::Auto,
             MethodName::Lacki => TableMethod::Lacki(rule),
-            MethodName::Gp => TableMethod::Gp,
-            MethodName::Gl => TableMethod::Gl,
+            MethodName::Gp => TableMethod::Gp(Default::default()),
+            MethodName::Gl => TableMethod::Gl(Default::default()),
             MethodName::Linear => TableMethod::Linear,
         };
         let (rising, falling) = (features(schema, &self.rising)?, features(schema, &self.falling)?);

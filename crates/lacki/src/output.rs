@@ -38,7 +38,7 @@ pub fn table(rows: &[Vec<String>], left: usize) -> anyhow::Result<()> {
 
 /// To four significant digits.
 pub fn short(value: f64) -> String {
-    tables::Value::Float(format!("{value:.3e}").parse().unwrap_or(value)).to_string()
+    tables::Value::rounded(value, 4).to_string()
 }
 
 /// Does some work under a progress bar, which shows only on a terminal.

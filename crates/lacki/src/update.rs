@@ -25,9 +25,7 @@ impl Update {
             "a {method} model cannot take more rows; refit it with `lacki fit` on all of them"
         );
         let samples = Samples::new(&model.schema, &self.source.read_for(&model.schema)?)?;
-        for (target, (fit, name)) in model.fits.iter_mut().zip(&model.schema.targets).enumerate() {
-            *fit = watched(name, |_| fit.updated(samples.data(target)))?;
-        }
+        watched("update", |progress| model.learn(&samples.inputs, &samples.targets, progress))?;
         store::save(&model, &self.model)?;
         for (summary, name) in
             model.fits.iter().map(models::Fitted::summary).zip(&model.schema.targets)

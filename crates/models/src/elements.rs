@@ -3,7 +3,7 @@
 use gp_baseline::{Dropping, Kernel, OnlineGp, OnlineSettings, Shape};
 use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
 use serde::Deserialize;
-use wingrock::{AdaptiveElement, ElementError, Hold, Mrac, Observation, Pd};
+use wingrock::{AdaptiveElement, ElementError, Flight, Hold, Mrac, Observation, Pd};
 
 use crate::{Error, LackiElement, NoSettings};
 
@@ -24,6 +24,16 @@ pub enum Element {
 }
 
 impl Element {
+    /// A learner for a wing-rock flight. One that can use the samples' noise bound is told it.
+    pub fn build_for(mut self, flight: &Flight) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+        match &mut self {
+            Self::Lacki(lacki) => lacki.noise_bound += flight.noise_bound(),
+            Self::Gp(gp) => gp.noise_variance += flight.noise_bound().powi(2) / 3.0,
+            _ => {}
+        }
+        self.build(&flight.mrac)
+    }
+
     /// A learner with no samples yet, for this loop.
     pub fn build<const M: usize>(
         &self,

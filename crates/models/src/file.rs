@@ -4,7 +4,7 @@ use base::check;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Fitted, MOST_LAGS, Schema};
+use crate::{Error, Fitted, MOST_LAGS, Recipe, Schema};
 
 /// How every model file starts.
 pub const MAGIC: &[u8] = b"LACKI model ";
@@ -22,6 +22,11 @@ pub struct TableModel {
 }
 
 impl TableModel {
+    /// How it was fitted.
+    pub fn recipe(&self) -> Recipe {
+        self.fits.first().map_or_else(Recipe::default, |fit| fit.recipe(&self.method))
+    }
+
     /// The contents of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = [MAGIC, format!("{VERSION}\n").as_bytes()].concat();

@@ -1,11 +1,11 @@
 use base::Progress;
 use gl_rkhs::{Candidates, Fit, Kernel, Predictor, Selector, Settings, Shape};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Data, Error, Regressor};
 
 /// How a candidate is chosen. [`Selector`] describes each; `theory` is `lepski` at the theory's `τ`.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum GlSelector {
@@ -19,7 +19,7 @@ pub enum GlSelector {
 }
 
 /// The kernel. A Gaussian one without a `width` has its width chosen too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum GlKernel {
@@ -32,7 +32,7 @@ pub enum GlKernel {
 }
 
 /// Kernel regression that picks its own radius and width. It needs no settings.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GlMethod {
     /// By default `tuned`.

@@ -1,6 +1,6 @@
 use base::Progress;
 use gp_baseline::{Gp, Kernel, Prior, Shape};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::method::thinned;
 use crate::{Data, Error, Regressor, Scaling};
@@ -13,7 +13,7 @@ const STARTS: [f64; 3] = [1.0, 0.3, 0.1];
 const SCOUTING_SAMPLES: usize = 300;
 
 /// An exact Gaussian process. With `optimise`, the hyperparameters are where the search starts.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GpMethod {
     /// By default squared-exponential.
@@ -22,6 +22,8 @@ pub struct GpMethod {
     pub amplitude: f64,
     /// By default the root of the number of inputs, and two shorter ones as further starts.
     pub length_scale: Option<f64>,
+    /// One for each input, in place of `length_scale`.
+    pub length_scales: Option<Vec<f64>>,
     /// By default 0.1.
     pub noise_variance: f64,
     /// Maximise the marginal likelihood, as is the default.
@@ -39,6 +41,7 @@ impl Default for GpMethod {
             kernel: Shape::SquaredExponential,
             amplitude: 1.0,
             length_scale: None,
+            length_scales: None,
             noise_variance: 0.1,
             optimise: true,
             per_input: true,
@@ -58,14 +61,19 @@ impl GpMethod {
     pub(crate) fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<ScaledGp, Error> {
         let (samples, dimension) = (data.count()?, data.dimension);
         base::check::count("samples of an exact GP", samples, 1, gp_baseline::MOST_SAMPLES)?;
-        let scaling = |rows, columns| match self.standardise {
-            true => Scaling::standard(rows, columns),
-            false => Ok(Scaling::identity(columns)),
-        };
-        let (inputs, output) = (scaling(data.inputs, dimension)?, scaling(data.outputs, 1)?);
+        let (inputs, output) =
+            (self.scaling(data.inputs, dimension)?, self.scaling(data.outputs, 1)?);
         let (x, y) = (inputs.apply(data.inputs), output.apply(data.outputs));
         let prior = self.prior(&x, dimension, &y, progress)?;
         Ok(ScaledGp { gp: prior.fit(&x, dimension, &y)?, inputs, output, samples })
+    }
+
+    pub(crate) fn scaling(&self, rows: &[f64], columns: usize) -> Result<Scaling, Error> {
+        Ok(if self.standardise {
+            Scaling::standard(rows, columns)?
+        } else {
+            Scaling::identity(columns)
+        })
     }
 
     /// The prior for samples that are already scaled.
@@ -77,7 +85,12 @@ impl GpMethod {
         progress: Progress<'_>,
     ) -> Result<Prior, Error> {
         let length_scale = self.length_scale.unwrap_or((dimension as f64).sqrt());
-        let length_scales = vec![length_scale; if self.per_input { dimension } else { 1 }];
+        let length_scales = match (&self.length_scales, self.length_scale) {
+            (Some(_), Some(_)) => return Err(Error::Needs("length_scales", "no `length_scale`")),
+            (Some(scales), None) => scales.clone(),
+            (None, _) => vec![length_scale; if self.per_input { dimension } else { 1 }],
+        };
+        let has_start = self.length_scale.is_some() || self.length_scales.is_some();
         let kernel = Kernel { shape: self.kernel, length_scales };
         let mut prior =
             Prior { kernel, amplitude: self.amplitude, noise_variance: self.noise_variance };
@@ -86,7 +99,7 @@ impl GpMethod {
             let prior = prior.optimised_watched(&x, dimension, &y, progress)?;
             Ok::<_, Error>((prior.fit(&x, dimension, &y)?.log_likelihood(), prior))
         };
-        if self.optimise && self.length_scale.is_none() {
+        if self.optimise && !has_start {
             let scout = |share: &f64| {
                 let mut start = prior.clone();
                 start.kernel.length_scales.fill(share * length_scale);
@@ -96,8 +109,8 @@ impl GpMethod {
             prior =
                 scouts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(prior, |best| best.1);
         }
-        if self.optimise && (self.length_scale.is_some() || y.len() > SCOUTING_SAMPLES) {
-            if self.length_scale.is_none() {
+        if self.optimise && (has_start || y.len() > SCOUTING_SAMPLES) {
+            if !has_start {
                 // A noise that has sunk to its floor has no gradient to bring it back.
                 prior.noise_variance = prior.noise_variance.max(1e-4);
             }

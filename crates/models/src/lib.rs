@@ -34,11 +34,13 @@ mod scores;
 pub use base::{Progress, UNWATCHED};
 pub use elements::{Element, OnlineGpElement, RbfnElement};
 pub use file::{MAGIC, TableModel};
-pub use fitted::trend::range;
-pub use fitted::{Envelope, Estimate, Fitted, Knowledge, Recipe, Summary, TableMethod};
+
+pub use fitted::{
+    Envelope, Estimate, Fitted, Hyperparameters, Knowledge, Recipe, Summary, TableMethod,
+};
 pub use gl::{GlKernel, GlMethod, GlSelector};
 pub use gp::GpMethod;
-pub use kernels::{Scaling, gather};
+pub use kernels::{Scaling, gather, range};
 pub use kinky_element::LackiElement;
 pub use lacki::LackiMethod;
 pub use method::{Data, LIST_SETTINGS, Method, NoSettings, Regressor};
@@ -46,6 +48,9 @@ pub use rbfn::RbfnMethod;
 pub use schema::{History, MOST_LAGS, Schema};
 pub use scores::Scores;
 pub use stepper::Stepper;
+
+/// Predicting or learning at most this many rows starts no thread.
+pub const FEW_ROWS: usize = 256;
 
 /// Why a method could not be built, fitted or asked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -66,6 +71,8 @@ pub enum Error {
     Needs(&'static str, &'static str),
     #[error("only the methods auto and lacki can do this")]
     NotKinky,
+    #[error("the model holds no prior, so it has no variance; fit it again with the method gp")]
+    NoPrior,
     #[error("not a LACKI model file")]
     NotAModel,
     #[error("the model file is damaged: {0}")]

@@ -14,7 +14,7 @@ pub struct Data<'a> {
 
 /// Settings of the methods whose one value is a list.
 pub const LIST_SETTINGS: &[&str] =
-    &["weights", "widths", "radii", "paper_radii", "geometric_radii"];
+    &["weights", "length_scales", "widths", "radii", "paper_radii", "geometric_radii"];
 
 impl Data<'_> {
     pub(crate) fn count(&self) -> Result<usize, Error> {

@@ -15,8 +15,8 @@ fn a_reloaded_model_predicts_bit_for_bit() {
     for method in [
         TableMethod::Auto,
         TableMethod::Lacki(Default::default()),
-        TableMethod::Gp,
-        TableMethod::Gl,
+        TableMethod::Gp(Default::default()),
+        TableMethod::Gl(Default::default()),
         TableMethod::Linear,
     ] {
         let fits = vec![

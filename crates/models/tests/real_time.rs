@@ -29,7 +29,11 @@ fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
         .filter(|row| history.advance(*row, 0.0, false, &mut inputs))
         .map(|row| row[1])
         .collect();
-    for method in [TableMethod::Auto, TableMethod::Lacki(Default::default()), TableMethod::Gp] {
+    for method in [
+        TableMethod::Auto,
+        TableMethod::Lacki(Default::default()),
+        TableMethod::Gp(Default::default()),
+    ] {
         let fit = Recipe { method, ..Recipe::default() }
             .fit(Data { inputs: &inputs, dimension: 5, outputs: &outputs }, UNWATCHED);
         let model =

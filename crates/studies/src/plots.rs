@@ -93,7 +93,7 @@ pub(crate) fn swept_number<'a>(results: &View<'a>) -> Option<&'a str> {
 /// An axis for a swept setting: logarithmic if it spans a wide range, with a tick at each of few values.
 pub(crate) fn setting_axis(results: &View<'_>, key: &str) -> Axis {
     let places = numbers(results.rows(), key);
-    let (least, most) = places.iter().fold((f64::INFINITY, 0.0), |(a, b), &x| (x.min(a), x.max(b)));
+    let (least, most) = models::range(places.into_iter());
     let label = key.replace('_', " ");
     let mut axis =
         if least > 0.0 && most > 12.0 * least { Axis::log(label) } else { Axis::linear(label) };
@@ -140,8 +140,6 @@ pub fn comparison(results: &View<'_>, measures: &[[&str; 3]]) -> Vec<Panel> {
 
 /// Makes all the panels' vertical axes span the same values.
 pub(crate) fn share_y(panels: &mut [Panel], values: impl IntoIterator<Item = f64>) {
-    let range = values
-        .into_iter()
-        .fold([f64::INFINITY, f64::NEG_INFINITY], |[a, b], y| [y.min(a), y.max(b)]);
+    let range: [f64; 2] = models::range(values.into_iter()).into();
     panels.iter_mut().for_each(|panel| panel.y.includes.extend(range));
 }

@@ -13,6 +13,11 @@ pub enum Value {
 }
 
 impl Value {
+    /// A number rounded to some significant digits, for people to read.
+    pub fn rounded(value: f64, digits: usize) -> Self {
+        Self::Float(format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value))
+    }
+
     /// The value, if it is a number of either kind.
     pub fn number(&self) -> Option<f64> {
         match *self {

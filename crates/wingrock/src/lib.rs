@@ -12,20 +12,24 @@
 
 mod bounds;
 mod element;
+mod flight;
 mod measures;
 mod mrac;
 mod plant;
 mod reference;
+mod scenario;
 
 pub use base::InputError;
 pub use base::random::Stream;
 pub use bounds::ErrorDynamics;
 pub use element::{AdaptiveElement, ElementError, Hold, Observation, Pd, Sensor};
+pub use flight::{Flight, FlightPlan, grid};
 pub use measures::Measures;
 pub use mrac::{Mrac, Outcome, ProcessNoise, Run, Step, Timing};
 pub use nalgebra;
 pub use plant::{Matrix, Plant, State, Vector, WingRock};
 pub use reference::{Pulse, Reference};
+pub use scenario::{Aircraft, Scenario};
 
 /// Why a simulation could not be run. Divergence is an [`Outcome`], not an error.
 #[derive(Debug, thiserror::Error)]

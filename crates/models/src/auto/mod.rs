@@ -184,7 +184,10 @@ impl Kind {
                 };
                 let start = Prior { kernel, amplitude: 1.0, noise_variance: 0.1 };
                 let prior = start.optimised_watched(&inputs, data.dimension, &outputs, progress)?;
-                finish(PROCESS_ROWS, &|rows| Trend::process(data, rows, &prior, output.shifts[0]))
+                let own = validation.sample("own", PROCESS_ROWS);
+                let (trend, gp) = Trend::process(data, &own, &prior, &output)?;
+                let honest = validation.of_process(data, (&own, &all), (&trend, &gp), &output)?;
+                Ok((trend, honest))
             }
         }
     }

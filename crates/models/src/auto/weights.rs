@@ -4,10 +4,9 @@
 //! The value at a row depends on just the two samples that set its floor and ceiling. The index names
 //! them, which gives the exact gradient, and Adam follows it in the logarithms of the weights.
 
-use kernels::gather;
+use kernels::{gather, range};
 use ki::Norm;
 
-use crate::fitted::trend::range;
 use crate::fitted::validation::Validation;
 use crate::{Error, Knowledge, LackiMethod};
 
@@ -55,7 +54,7 @@ impl Task<'_> {
     fn index(&self, slopes: &[f64]) -> Result<ki::Model, Error> {
         let settings =
             self.rule(slopes).settings(self.dimension)?.fixed_lipschitz(1.0).weights(slopes);
-        self.knowledge.index(settings, self.inputs, self.stored)
+        self.knowledge.index(settings, self.inputs, self.stored, base::UNWATCHED)
     }
 
     fn errors(&self, index: &ki::Model, rows: &[usize]) -> Result<Vec<f64>, Error> {

@@ -30,7 +30,7 @@ impl Fitted {
     /// Half the width of the interval that covers this share of new measurements: the conformal
     /// quantile of the validation errors, or the largest if they are too few for that.
     pub fn margin(&self, coverage: f64) -> f64 {
-        let errors = &self.parts.errors;
+        let errors = self.errors();
         let rank = ((errors.len() + 1) as f64 * coverage).ceil() as usize;
         errors.get(rank.min(errors.len()).saturating_sub(1)).copied().unwrap_or(f64::INFINITY)
     }
@@ -42,8 +42,17 @@ impl Fitted {
 
     /// Estimates at queries given row by row, with intervals of this coverage.
     pub fn estimate(&self, queries: &[f64], coverage: f64) -> Result<Vec<Estimate>, Error> {
-        let (margin, count) =
-            (self.checked_margin(coverage)?, check::rows("queries", queries, self.dimension())?);
+        self.estimates(queries, self.checked_margin(coverage)?, |estimate| estimate)
+    }
+
+    /// One part of each estimate.
+    pub(super) fn estimates<T>(
+        &self,
+        queries: &[f64],
+        margin: f64,
+        part: impl Fn(Estimate) -> T,
+    ) -> Result<Vec<T>, Error> {
+        let count = check::rows("queries", queries, self.dimension())?;
         let queries = self.parts.scaling.apply(queries);
         let trends =
             self.parts.trends.iter().map(|(_, trend)| trend.predict(&queries, self.dimension()));
@@ -53,9 +62,15 @@ impl Fitted {
             .iter()
             .map(|index| index.predict_batch(&queries))
             .collect::<Result<Vec<_>, _>>()?;
-        (0..count)
-            .map(|row| self.combine(margin, |at| trends[at][row], |at| Ok(kinky[at][row])))
-            .collect()
+        let mut parts = Vec::with_capacity(count);
+        for row in 0..count {
+            parts.push(part(self.combine(
+                margin,
+                |at| trends[at][row],
+                |at| Ok(kinky[at][row]),
+            )?));
+        }
+        Ok(parts)
     }
 
     pub(crate) fn workspace(&self, coverage: f64) -> Result<Workspace, Error> {

@@ -1,26 +1,32 @@
 //! A fitted model of one output, in the one form that all five methods take: a weighted sum of trends
 //! and of kinky inferences on their residuals.
 
+mod calibration;
 mod estimate;
+mod learn;
+mod process;
 mod recipe;
 mod summary;
 pub(crate) mod trend;
 pub(crate) mod validation;
 
-use base::check;
+use base::{Progress, check};
 use kernels::Scaling;
 use ki::Axis;
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Error, LackiMethod, Regressor};
+use crate::{Error, LackiMethod, Regressor};
+use calibration::Later;
 pub use estimate::Estimate;
 pub(crate) use estimate::Workspace;
+use process::Process;
 pub use recipe::{Recipe, TableMethod};
-pub use summary::{Envelope, Summary};
+pub use summary::{Envelope, Hyperparameters, Summary};
 use trend::Trend;
 
 /// What is known about the function beforehand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Knowledge {
     /// Inputs, counted from 0, as which the output never falls.
     pub rising: Vec<usize>,
@@ -61,12 +67,14 @@ impl Knowledge {
         settings: ki::Settings,
         inputs: &[f64],
         outputs: &[f64],
+        progress: Progress<'_>,
     ) -> Result<ki::Model, Error> {
         let rising = self.rising.iter().map(|&input| (input, Axis::Rising));
         let axes = rising.chain(self.falling.iter().map(|&input| (input, Axis::Falling)));
-        Ok(axes
-            .fold(settings, |settings, (input, axis)| settings.axis(input, axis))
-            .fit(inputs, outputs)?)
+        let mut index =
+            axes.fold(settings, |settings, (input, axis)| settings.axis(input, axis)).build()?;
+        index.extend_watched(inputs, outputs, progress)?;
+        Ok(index)
     }
 }
 
@@ -92,11 +100,17 @@ pub(crate) struct Parts {
     pub inputs: Vec<f64>,
     pub rows: usize,
     /// The sizes of the validation errors, in order.
-    pub errors: Vec<f64>,
+    pub errors: Later,
     /// For each input, the RMS change of the value when that input is shuffled.
-    pub importance: Vec<f64>,
-    /// With the paper's rule: its seed and whether it is validated by stretch, to be fitted again.
+    pub importance: Later,
+    /// With the paper's rule: its seed and whether it is validated by stretch, to be calibrated again.
     pub refit: Option<(u64, bool)>,
+    /// How it was fitted. This and what follows may be absent from a file.
+    pub recipe: Option<Recipe>,
+    /// With the method `gp`.
+    pub process: Option<Process>,
+    /// With the method `gl`: the radius that was chosen.
+    pub radius: Option<f64>,
 }
 
 /// A fitted model of one output.
@@ -109,6 +123,7 @@ pub struct Fitted {
 
 impl Serialize for Fitted {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.calibrate();
         self.parts.serialize(serializer)
     }
 }
@@ -116,24 +131,30 @@ impl Serialize for Fitted {
 impl TryFrom<Parts> for Fitted {
     type Error = Error;
 
-    /// Checks the parts, and builds the indexes.
     fn try_from(parts: Parts) -> Result<Self, Error> {
         let dimension = parts.scaling.scales.len();
-        check::row("the scaling", &parts.scaling.shifts, dimension)?;
-        check::length("the importances", parts.importance.len(), dimension)?;
-        parts.knowledge.validate()?;
-        let index = |kinky: &Kinky| {
-            check::count("the trend of a kinky part", kinky.trend + 1, 1, parts.trends.len())?;
-            let ((low, high), settings) =
-                (parts.knowledge.bounds(), kinky.rule.settings(dimension)?);
-            let settings =
-                if parts.refit.is_some() { settings.bounds(low, high) } else { settings };
-            parts.knowledge.index(settings, &parts.inputs, &kinky.residuals)
-        };
-        let indexes = parts.kinky.iter().map(index).collect::<Result<_, Error>>()?;
-        let fitted = Self { parts, indexes };
+        check::length("the importances", parts.importance.known().len(), dimension)?;
+        parts.indexed(base::UNWATCHED)
+    }
+}
+
+impl Parts {
+    /// Checks the parts, and builds the indexes.
+    fn indexed(self, progress: Progress<'_>) -> Result<Fitted, Error> {
+        check::row("the scaling", &self.scaling.shifts, self.scaling.scales.len())?;
+        self.knowledge.validate()?;
+        let indexes = self.kinky.iter().map(|kinky| self.index(kinky, progress));
+        let fitted = Fitted { indexes: indexes.collect::<Result<_, _>>()?, parts: self };
         check::row("a prediction", &fitted.predict(&fitted.parts.scaling.shifts)?, 1)?;
         Ok(fitted)
+    }
+
+    fn index(&self, kinky: &Kinky, progress: Progress<'_>) -> Result<ki::Model, Error> {
+        check::count("the trend of a kinky part", kinky.trend + 1, 1, self.trends.len())?;
+        let ((low, high), settings) =
+            (self.knowledge.bounds(), kinky.rule.settings(self.scaling.scales.len())?);
+        let settings = if self.refit.is_some() { settings.bounds(low, high) } else { settings };
+        self.knowledge.index(settings, &self.inputs, &kinky.residuals, progress)
     }
 }
 
@@ -148,44 +169,32 @@ impl Fitted {
         !self.indexes.is_empty()
     }
 
-    /// The model with more samples. The paper's rule is fitted again to all of them. `auto` keeps its
-    /// trends, weights and interval, and learns the samples in its kinky parts.
-    pub fn updated(&self, data: Data<'_>) -> Result<Self, Error> {
-        check::length("inputs of a sample", data.dimension, self.dimension())?;
-        let (count, mut parts) = (data.count()?, self.parts.clone());
-        let inputs = parts.scaling.apply(data.inputs);
-        for kinky in &mut parts.kinky {
-            kinky
-                .residuals
-                .extend(parts.trends[kinky.trend].1.residuals(Data { inputs: &inputs, ..data })?);
-        }
-        parts.inputs.extend(inputs);
-        parts.rows += count;
-        match (parts.refit, parts.kinky.first()) {
-            (_, None) => Err(Error::NotKinky),
-            (None, _) => parts.try_into(),
-            (Some((seed, by_stretch)), Some(Kinky { rule, residuals, .. })) => {
-                let recipe = Recipe {
-                    method: TableMethod::Lacki(rule.clone()),
-                    knowledge: parts.knowledge,
-                    by_stretch,
-                    seed,
-                };
-                recipe.fit(
-                    Data { inputs: &parts.inputs, dimension: data.dimension, outputs: residuals },
-                    base::UNWATCHED,
-                )
-            }
-        }
+    /// The number of samples that it has learnt.
+    pub fn rows(&self) -> usize {
+        self.parts.rows
+    }
+
+    /// How it was fitted. What its file does not say is the default of the method of this name.
+    pub(crate) fn recipe(&self, method: &str) -> Recipe {
+        let Parts { recipe, kinky, knowledge, refit, .. } = &self.parts;
+        let method = match (method, kinky.first()) {
+            ("lacki", Some(kinky)) => TableMethod::Lacki(kinky.rule.clone()),
+            ("gp", _) => TableMethod::Gp(Default::default()),
+            ("gl", _) => TableMethod::Gl(Default::default()),
+            ("linear", _) => TableMethod::Linear,
+            _ => TableMethod::Auto,
+        };
+        let (seed, by_stretch) = refit.unwrap_or_default();
+        recipe.clone().unwrap_or(Recipe { method, knowledge: knowledge.clone(), by_stretch, seed })
     }
 }
 
 impl Regressor for Fitted {
     fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
-        Ok(self.estimate(queries, 0.5)?.iter().map(|estimate| estimate.value).collect())
+        self.estimates(queries, 0.0, |estimate| estimate.value)
     }
 
     fn envelope(&self, queries: &[f64]) -> Result<Option<Vec<(f64, f64)>>, Error> {
-        Ok(self.estimate(queries, 0.5)?.iter().map(|estimate| estimate.envelope).collect())
+        Ok(self.estimates(queries, 0.0, |estimate| estimate.envelope)?.into_iter().collect())
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Fitted, Knowledge};
+use super::trend::Trend;
+use super::{Fitted, Knowledge, Parts};
 use crate::Error;
 
 /// A model's learnt values.
@@ -48,6 +49,25 @@ pub struct Envelope {
     pub weights: Vec<f64>,
 }
 
+/// Learnt values in the data's own units. A method has only some of them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Hyperparameters {
+    /// Of `gp` and `gl`, for each input. It is infinite for one that never varied.
+    pub length_scales: Option<Vec<f64>>,
+    /// Of `gp`: the prior standard deviation of the function.
+    pub amplitude: Option<f64>,
+    /// Of `gp`.
+    pub noise_variance: Option<f64>,
+    /// Of `gp`: the log marginal likelihood of the samples that it learnt from.
+    pub log_likelihood: Option<f64>,
+    /// Of `gl`: the radius of the chosen ball.
+    pub radius: Option<f64>,
+    /// Of `linear`, for each input.
+    pub slopes: Option<Vec<f64>>,
+    /// Of `linear`.
+    pub intercept: Option<f64>,
+}
+
 impl Fitted {
     /// What it has learnt.
     pub fn summary(&self) -> Summary {
@@ -64,7 +84,23 @@ impl Fitted {
                 parts.kinky.iter().filter(|kinky| kinky.trend == at).map(|kinky| kinky.share).sum();
             (format!("{} alone", trend.name()), share - corrected)
         });
-        let envelope = parts.kinky.first().zip(self.indexes.first()).map(|(kinky, index)| {
+        let errors = self.errors();
+        Summary {
+            rows: parts.rows,
+            validation_rmse: (base::math::dot(errors, errors) / errors.len() as f64).sqrt(),
+            margin: self.margin(0.95),
+            importance: self.importance().to_vec(),
+            parts: kinky.chain(alone).filter(|part| part.1 > 1e-9).collect(),
+            kinky_share: parts.kinky.iter().map(|kinky| kinky.share).sum::<f64>() + 0.0,
+            knowledge: parts.knowledge.clone(),
+            envelope: self.assumptions(),
+        }
+    }
+
+    /// What its envelope rests on, if it has one.
+    pub fn assumptions(&self) -> Option<Envelope> {
+        let parts = &self.parts;
+        parts.kinky.first().zip(self.indexes.first()).map(|(kinky, index)| {
             let weight = |(k, &scale): (usize, &f64)| match &kinky.rule.weights {
                 Some(weights) if scale > 0.0 => weights[k] / scale,
                 _ => scale,
@@ -82,19 +118,38 @@ impl Fitted {
                 exponent: kinky.rule.exponent,
                 weights: parts.scaling.scales.iter().enumerate().map(weight).collect(),
             }
-        });
-        Summary {
-            rows: parts.rows,
-            validation_rmse: (base::math::dot(&parts.errors, &parts.errors)
-                / parts.errors.len() as f64)
-                .sqrt(),
-            margin: self.margin(0.95),
-            importance: parts.importance.clone(),
-            parts: kinky.chain(alone).filter(|part| part.1 > 1e-9).collect(),
-            kinky_share: parts.kinky.iter().map(|kinky| kinky.share).sum::<f64>() + 0.0,
-            knowledge: parts.knowledge.clone(),
-            envelope,
+        })
+    }
+
+    /// The learnt values of the methods `gp`, `gl` and `linear`.
+    pub fn hyperparameters(&self) -> Hyperparameters {
+        let Parts { scaling, trends, process, radius, .. } = &self.parts;
+        let mut learnt = Hyperparameters { radius: *radius, ..Hyperparameters::default() };
+        match &trends[..] {
+            _ if self.is_kinky() => {}
+            [(_, Trend::Kernels { length_scales, .. })] => {
+                let own = |(&scale, length): (&f64, &f64)| {
+                    if scale > 0.0 { scale * length } else { f64::INFINITY }
+                };
+                learnt.length_scales = Some(
+                    scaling.scales.iter().zip(length_scales.iter().cycle()).map(own).collect(),
+                );
+            }
+            [(_, Trend::Polynomial { intercept, slopes, .. })] => {
+                let own =
+                    |(&scale, slope): (&f64, &f64)| if scale > 0.0 { slope / scale } else { 0.0 };
+                let slopes: Vec<f64> = scaling.scales.iter().zip(slopes).map(own).collect();
+                learnt.intercept = Some(intercept - base::math::dot(&slopes, &scaling.shifts));
+                learnt.slopes = Some(slopes);
+            }
+            _ => {}
         }
+        if let Some(process) = process {
+            learnt.amplitude = Some(process.amplitude * process.unit);
+            learnt.noise_variance = Some(process.noise_variance * process.unit.powi(2));
+            learnt.log_likelihood = Some(process.log_likelihood);
+        }
+        learnt
     }
 
     /// Noise bounds from 0 to that which explains everything, each with the least constant that the
@@ -102,7 +157,7 @@ impl Fitted {
     pub fn constant_curve(&self) -> Result<Vec<(f64, f64)>, Error> {
         let (kinky, index) =
             self.parts.kinky.first().zip(self.indexes.first()).ok_or(Error::NotKinky)?;
-        let (low, high) = super::trend::range(kinky.residuals.iter().copied());
+        let (low, high) = kernels::range(kinky.residuals.iter().copied());
         let halvings =
             (0..=20).rev().map(|step| 0.5 * (high - low) * (-0.5 * f64::from(step)).exp2());
         let mut bounds: Vec<f64> = [0.0].into_iter().chain(halvings).collect();

@@ -1,10 +1,10 @@
 use base::{check, math};
 use gp_baseline::LinearModel;
-use kernels::{Basis, Kernel, Shape, gather};
+use kernels::{Basis, Kernel, Shape, gather, range};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Error};
+use crate::{Data, Error, FEW_ROWS};
 
 /// A smooth function of the scaled inputs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,11 +35,6 @@ fn push_terms(row: &[f64], ranges: &[(f64, f64)], terms: &mut Vec<f64>) {
     terms.extend((0..ranges.len()).flat_map(|a| (0..=a).map(move |b| within(a) * within(b))));
 }
 
-/// The least and the greatest of some values.
-pub fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
-}
-
 impl Trend {
     /// Least squares on some rows.
     pub fn polynomial(data: Data<'_>, rows: &[usize], is_quadratic: bool) -> Result<Self, Error> {
@@ -51,28 +46,6 @@ impl Trend {
         let LinearModel { intercept, slopes } =
             LinearModel::fit(&terms, terms.len() / rows.len(), &gather(data.outputs, 1, rows))?;
         Ok(Self::Polynomial { intercept, slopes, ranges })
-    }
-
-    /// The posterior mean on some rows, of a process around `offset`. It depends on the prior's ratio of
-    /// noise to amplitude, and so not on the output's unit.
-    pub fn process(
-        data: Data<'_>,
-        rows: &[usize],
-        prior: &gp_baseline::Prior,
-        offset: f64,
-    ) -> Result<Self, Error> {
-        let (centres, Kernel { shape, length_scales }) =
-            (gather(data.inputs, data.dimension, rows), prior.kernel.clone());
-        let centred: Vec<f64> = rows.iter().map(|&row| data.outputs[row] - offset).collect();
-        let weights = prior.fit(&centres, data.dimension, &centred)?.weights().to_vec();
-        Ok(Self::Kernels {
-            shape,
-            length_scales,
-            centres,
-            weights,
-            offset,
-            clip: (f64::NEG_INFINITY, f64::INFINITY),
-        })
     }
 
     pub fn is_linear(&self) -> bool {
@@ -129,11 +102,12 @@ impl Trend {
     pub fn predict(&self, queries: &[f64], dimension: usize) -> Result<Vec<f64>, Error> {
         let basis = self.basis(dimension)?;
         let value = |terms: &mut Vec<f64>, query| self.value(query, basis.as_ref(), terms);
-        Ok(queries
-            .par_chunks_exact(dimension)
-            .with_min_len(256)
-            .map_init(Vec::new, value)
-            .collect())
+        if queries.len() <= FEW_ROWS * dimension || matches!(self, Self::Zero) {
+            let mut terms = Vec::new();
+            return Ok(queries.chunks_exact(dimension).map(|row| value(&mut terms, row)).collect());
+        }
+        let rows = queries.par_chunks_exact(dimension).with_min_len(FEW_ROWS);
+        Ok(rows.map_init(Vec::new, value).collect())
     }
 
     pub fn residuals(&self, data: Data<'_>) -> Result<Vec<f64>, Error> {

@@ -2,19 +2,33 @@
 
 mod figures;
 mod robustness;
-mod scenario;
-mod settings;
 mod timed;
 
+use base::check;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::Element;
-use wingrock::{AdaptiveElement, Mrac, Observation, Plant, State, Step};
+use serde::Deserialize;
+use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, State, Step, grid};
 
-use scenario::{Aircraft, Gauge, Scenario};
-use settings::Settings;
 use timed::Timed;
 
 pub(crate) struct Control;
+
+/// What is recorded of a run. The other settings are the flight's.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Records {
+    /// If given, a run has `recovered` if its final roll angle error is below this.
+    recovery_error: Option<f64>,
+    /// Store every so-manyth step, or none.
+    curve_every: usize,
+    /// Store the learnt drift on a grid of this side, or not at all.
+    surface_side: usize,
+}
+
+impl Records {
+    const KEYS: [&str; 3] = ["recovery_error", "curve_every", "surface_side"];
+}
 
 impl Study for Control {
     fn kind(&self) -> &'static str {
@@ -34,21 +48,13 @@ impl Study for Control {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (settings, mut element): (Settings, Element) = (cell.settings()?, cell.method()?);
-        let (plant, mrac) = (settings.plant()?, settings.mrac(cell)?);
-        let gauge = settings.gauge(cell)?;
-        // Each learner that can use it is told the noise.
-        match &mut element {
-            Element::Lacki(lacki) => lacki.noise_bound += gauge.noise_bound(),
-            Element::Gp(gp) => gp.noise_variance += gauge.noise_bound().powi(2) / 3.0,
-            _ => {}
-        }
-        let mut element = element.build(&mrac)?;
+        let (settings, plan): (Records, FlightPlan) = cell.split_settings(&Records::KEYS)?;
+        check::count("surface_side", settings.surface_side, 0, 500)?;
+        let flight = plan.prepare(|name| cell.stream(name))?;
+        let mut element = cell.method::<Element>()?.build_for(&flight)?;
         Ok(Box::new(move || {
-            if settings.scenario == Scenario::Offline {
-                train(&settings, &plant, &mut *element)?;
-            }
-            run(&settings, (&plant, gauge), &mrac, Timed::new(element))
+            flight.train(&mut *element)?;
+            run(&settings, &flight, Timed::new(element))
         }))
     }
 
@@ -81,30 +87,6 @@ impl Study for Control {
     }
 }
 
-/// Teaches a learner a grid of exact samples.
-fn train(
-    settings: &Settings,
-    plant: &Aircraft,
-    element: &mut dyn AdaptiveElement,
-) -> Result<(), StudyError> {
-    let reach = State::<1>::from(settings.training_reach);
-    grid(-reach, reach, settings.training_side).try_for_each(|state| {
-        let drift = plant.drift(0.0, &state);
-        element.observe(&Observation {
-            state: state.as_slice(),
-            drift: drift.as_slice(),
-            error: &[0.0; 2],
-        })
-    })
-}
-
-fn grid(low: State<1>, high: State<1>, side: usize) -> impl Iterator<Item = State<1>> {
-    let share = move |index: usize| {
-        State::<1>::new((index / side) as f64, (index % side) as f64) / (side - 1).max(1) as f64
-    };
-    (0..side * side).map(move |index| low + (high - low).component_mul(&share(index)))
-}
-
 /// How the running bound did, if there was one.
 fn judge_bound(steps: &[Step<1>], outcome: &mut Outcome) {
     let mut ratios: Vec<f64> =
@@ -119,14 +101,8 @@ fn judge_bound(steps: &[Step<1>], outcome: &mut Outcome) {
     }
 }
 
-fn run(
-    settings: &Settings,
-    (plant, mut gauge): (&Aircraft, Gauge),
-    mrac: &Mrac<1>,
-    mut element: Timed,
-) -> Result<Outcome, StudyError> {
-    let (run, mut outcome) =
-        (mrac.simulate_sensed(plant, &mut gauge, &mut element)?, Outcome::default());
+fn run(settings: &Records, flight: &Flight, mut element: Timed) -> Result<Outcome, StudyError> {
+    let (run, mut outcome) = (flight.fly(&mut element)?, Outcome::default());
     match (run.outcome, run.steps.last()) {
         (wingrock::Outcome::Completed(measures), Some(last)) => {
             outcome.measures.push(("status", "completed".into()));
@@ -161,7 +137,7 @@ fn run(
         outcome.add_curve("path", columns, steps.map(row));
     }
     if settings.surface_side > 0 && run.outcome != wingrock::Outcome::Diverged {
-        let surface = surface(&run.steps, settings.surface_side, plant, &mut element)?;
+        let surface = surface(&run.steps, settings.surface_side, &flight.plant, &mut element)?;
         outcome.add_curve("surface", ["angle", "rate", "drift", "prediction"], surface);
     }
     Ok(outcome)

@@ -1,14 +1,14 @@
 //! What may differ from the paper's ideal flight: the samples, and a drift that changes.
 
-use base::check;
-use harness::{Cell, StudyError};
 use serde::Deserialize;
-use wingrock::{Matrix, Plant, Sensor, State, Stream, Vector, WingRock};
+
+use crate::{Matrix, Plant, Sensor, State, Stream, Vector, WingRock};
 
 /// One departure at a time, so that a list of them makes a study.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Scenario {
+pub enum Scenario {
+    /// Every step has an exact sample.
     #[default]
     Exact,
     /// Samples have uniform noise.
@@ -24,10 +24,11 @@ pub(super) enum Scenario {
 }
 
 /// Wing rock whose drift is multiplied from some time on.
-pub(super) struct Aircraft {
-    pub wing: WingRock,
+#[derive(Clone, Debug)]
+pub struct Aircraft {
+    pub(crate) wing: WingRock,
     /// The time and the factor.
-    pub change: Option<(f64, f64)>,
+    pub(crate) change: Option<(f64, f64)>,
 }
 
 impl Plant<1> for Aircraft {
@@ -45,38 +46,13 @@ impl Plant<1> for Aircraft {
     }
 }
 
-pub(super) struct Gauge {
-    noise: f64,
-    every: usize,
+#[derive(Clone, Debug)]
+pub(crate) struct Gauge {
+    pub noise: f64,
+    pub every: usize,
     /// The first step without a sample.
-    until: usize,
-    random: Stream,
-}
-
-impl super::Settings {
-    pub(super) fn gauge(&self, cell: &Cell) -> Result<Gauge, StudyError> {
-        check::non_negative("sample_noise", self.sample_noise)?;
-        check::non_negative("samples_until", self.samples_until)?;
-        check::count("sample_every", self.sample_every, 1, usize::MAX)?;
-        let mut gauge =
-            Gauge { noise: 0.0, every: 1, until: usize::MAX, random: cell.stream("sample noise") };
-        match self.scenario {
-            Scenario::Noisy => gauge.noise = self.sample_noise,
-            Scenario::Sparse => gauge.every = self.sample_every,
-            Scenario::Stopped => {
-                gauge.until = (self.samples_until / self.time_step).round() as usize
-            }
-            Scenario::Offline => gauge.until = 0,
-            Scenario::Exact | Scenario::Changed => {}
-        }
-        Ok(gauge)
-    }
-}
-
-impl Gauge {
-    pub fn noise_bound(&self) -> f64 {
-        self.noise
-    }
+    pub until: usize,
+    pub random: Stream,
 }
 
 impl Sensor for Gauge {

@@ -1,0 +1,24 @@
+"""Regression with worst-case bounds, as scikit-learn regressors.
+
+>>> import lacki
+>>> model = lacki.LackiRegressor().fit([[0.0], [1.0]], [0.0, 2.0])
+>>> model.predict([[0.25]])
+array([0.5])
+"""
+
+from . import wingrock
+from ._kinky import KinkyRegressor, LackiRegressor
+from ._load import load
+from ._native import VERSION as __version__
+from ._smooth import GaussianProcessRegressor, GoldenshlugerLepskiRegressor, LinearRegressor
+
+__all__ = [
+    "GaussianProcessRegressor",
+    "GoldenshlugerLepskiRegressor",
+    "KinkyRegressor",
+    "LackiRegressor",
+    "LinearRegressor",
+    "__version__",
+    "load",
+    "wingrock",
+]

@@ -1,0 +1,219 @@
+"""What all the regressors share."""
+
+import os
+import shutil
+import tempfile
+import warnings
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
+
+from ._convert import Array, Seed, numbers, plain, seed_of, target_names
+from ._native import FEW_ROWS, MAGIC, Model
+
+Bounds = tuple[float | None, float | None]
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """A method of the ``lacki`` command, with a model of each target."""
+
+    #: As the command spells it.
+    _method: ClassVar[str]
+    #: For each parameter of the method itself, its name in a manifest.
+    _keys: ClassVar[dict[str, str]] = {}
+
+    bounds: Bounds | None
+    time_series: bool
+    random_state: Seed
+    n_jobs: int | None
+    n_features_in_: int
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the model. If this fails or is interrupted, the regressor stays as it was.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Each target is fitted alone, in its own units.
+        """
+        before = dict(vars(self))
+        try:
+            self._fit(X, y)
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def _fit(self, X: ArrayLike, y: ArrayLike) -> None:
+        inputs, targets = self._samples(X, y, reset=True)
+        self._is_flat, targets = targets.ndim == 1, targets.reshape(len(inputs), -1)
+        # Columns without names are numbered, as the command numbers those of a file without a header.
+        unnamed = [str(k + 1) for k in range(self.n_features_in_)]
+        features = list(getattr(self, "feature_names_in_", unnamed))
+        names = (features, target_names(y, targets.shape[1], features))
+        recipe, threads = self._recipe(), self._threads()
+        try:
+            self._model = Model.fit(recipe, inputs, targets, names, threads)
+        except ValueError as error:
+            message = str(error)
+            for name, key in self._keys.items():
+                message = message.replace(f"`{key}`", f"`{name}`")
+            raise ValueError(message) from None
+        *_, rows, most = self._model.describe()
+        if rows > most:
+            message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
+            warnings.warn(message, stacklevel=3)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The prediction at each row of ``X``, of shape (n_samples,) or (n_samples, n_targets)."""
+        queries, threads = self._queries(X)
+        return self._shaped(self._model.values(queries, threads), 0)
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.95) -> tuple[Array, Array]:
+        """The lower and the upper end of an interval for a new measurement at each row.
+
+        It is the prediction plus and minus a quantile of the validation errors, so it has one width
+        everywhere, and covers the share ``coverage`` of new rows that are like the old.
+        """
+        if not isinstance(coverage, Real):
+            raise ValueError(f"`coverage` is {coverage!r}, but must be between 0 and 1")
+        queries, threads = self._queries(X)
+        ends = self._model.intervals(queries, float(coverage), threads)
+        return self._shaped(ends, 0), self._shaped(ends, 1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `lacki.load` and the ``lacki`` command.
+
+        It is written atomically, and replaces no file but a model. It holds training inputs.
+        """
+        contents, target = self._fitted().contents(self._threads()), Path(path).resolve()
+        if target.exists():
+            with target.open("rb") as old:
+                if not target.is_file() or not MAGIC.startswith(old.read(len(MAGIC))):
+                    raise FileExistsError(
+                        f"{path} exists and is not a model, so it is not replaced"
+                    )
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, "model")
+            with draft.open("wb") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+    @property
+    def n_samples_seen_(self) -> int:
+        """The number of samples learnt."""
+        return self._fitted().describe()[3]
+
+    @property
+    def validation_rmse_(self) -> Any:
+        """The RMS error on left-out rows."""
+        return self._validated("validation_rmse")
+
+    @property
+    def feature_importances_(self) -> Any:
+        """For each input, the RMS change of the prediction when that input is shuffled."""
+        return self._validated("importance")
+
+    @classmethod
+    def _parameters(cls, recipe: dict[str, Any], features: int) -> dict[str, Any]:
+        """The inverse of `_recipe`."""
+        bounds = (recipe["knowledge"]["min"], recipe["knowledge"]["max"])
+        return {
+            **{name: recipe["method"][cls._method][key] for name, key in cls._keys.items()},
+            "bounds": None if bounds == (None, None) else bounds,
+            "time_series": recipe["by_stretch"],
+            "random_state": recipe["seed"],
+        }
+
+    def _recipe(self) -> dict[str, Any]:
+        settings = plain({key: getattr(self, name) for name, key in self._keys.items()})
+        if self.bounds is not None and np.asarray(self.bounds).shape != (2,):
+            raise ValueError(f"`bounds` is {self.bounds!r}, but must be a pair or None")
+        if not isinstance(self.time_series, bool | np.bool_):
+            raise ValueError(f"`time_series` is {self.time_series!r}, but must be True or False")
+        low, high = (None, None) if self.bounds is None else self.bounds
+        ends = {"min": None if low == -np.inf else low, "max": None if high == np.inf else high}
+        return {
+            "method": {self._method: settings} if settings else self._method,
+            "knowledge": plain(ends),
+            "by_stretch": bool(self.time_series),
+            "seed": seed_of(self.random_state),
+        }
+
+    def _fitted(self) -> Model:
+        if "_model" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+        return self._model
+
+    def _threads(self, rows: int | None = None) -> int:
+        if rows is not None and rows <= FEW_ROWS:
+            return 1
+        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
+            raise ValueError(f"`n_jobs` is {self.n_jobs!r}, but must be None or an integer but 0")
+        return min(int(joblib.effective_n_jobs(self.n_jobs)), os.cpu_count() or 1)
+
+    def _unnamed(self, X: ArrayLike) -> Array | None:
+        """``X`` if it needs none of scikit-learn's checks, which cost far more than one query."""
+        array = None if "feature_names_in_" in vars(self) else numbers(X)
+        return array if array is not None and array.shape[1:] == (self.n_features_in_,) else None
+
+    def _queries(self, X: ArrayLike) -> tuple[Array, int]:
+        self._fitted()
+        queries = self._unnamed(X)
+        if queries is None:
+            queries = validate_data(self, X, dtype=np.float64, reset=False)
+        return _aligned(queries), self._threads(len(queries))
+
+    def _samples(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Array, Array]:
+        inputs, targets = (None, None) if reset else (self._unnamed(X), numbers(y))
+        if (
+            inputs is None
+            or targets is None
+            or targets.ndim > 2
+            or targets.shape[:1] != (len(inputs),)
+        ):
+            inputs, targets = validate_data(
+                self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, reset=reset
+            )
+        return _aligned(inputs), _aligned(np.asarray(targets, dtype=np.float64))
+
+    def _shaped(self, answers: Array, quantity: int) -> Array:
+        return answers[quantity, :, 0] if self._is_flat else answers[quantity]
+
+    def _by_target(self, values: list[Any]) -> Any:
+        array = np.array(values, dtype=np.float64)
+        return array[0] if self._is_flat else array
+
+    def _validated(self, key: str) -> Any:
+        return self._by_target([each[key] for each in self._fitted().summaries(self._threads())])
+
+    def _learnt(self, key: str) -> Any:
+        values = [{**rest, **(envelope or {})}[key] for envelope, rest in self._fitted().learnt()]
+        if values[0] is None:
+            raise AttributeError(f"the model's file does not hold its {key}; fit it again")
+        return self._by_target(values)
+
+
+def _aligned(array: Array) -> Array:
+    """A field of a packed record array is copied."""
+    return array if array.flags.aligned else array.copy()

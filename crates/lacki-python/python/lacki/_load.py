@@ -1,0 +1,43 @@
+"""Opening model files."""
+
+import os
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from ._kinky import KinkyRegressor, LackiRegressor
+from ._native import MAGIC, Model
+from ._smooth import GaussianProcessRegressor, GoldenshlugerLepskiRegressor, LinearRegressor
+
+AnyRegressor = (
+    KinkyRegressor
+    | LackiRegressor
+    | GaussianProcessRegressor
+    | GoldenshlugerLepskiRegressor
+    | LinearRegressor
+)
+
+
+def load(path: str | os.PathLike[str]) -> AnyRegressor:
+    """Open a file from `save` or from ``lacki fit``, as the regressor of its method.
+
+    The file holds data alone, so opening it runs no code. A model that was fitted with ``--lags``
+    takes the lagged columns, which ``feature_names_in_`` lists.
+    """
+    with Path(path).open("rb") as file:
+        contents = file.read(len(MAGIC))
+        contents += file.read() if contents == MAGIC else b""
+    try:
+        model = Model(contents)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    recipe, features, targets, *_ = model.describe()
+    method = recipe["method"] if isinstance(recipe["method"], str) else next(iter(recipe["method"]))
+    kind = next(kind for kind in get_args(AnyRegressor) if kind._method == method)
+    regressor: AnyRegressor = kind(**kind._parameters(recipe, len(features)))
+    regressor._model, regressor._is_flat = model, len(targets) == 1
+    regressor.n_features_in_ = len(features)
+    if not all(name.isdigit() for name in features):
+        regressor.feature_names_in_ = np.array(features, dtype=object)
+    return regressor
