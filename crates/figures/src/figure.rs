@@ -17,6 +17,15 @@ impl Colour {
     pub const BLACK: Self = Self(0, 0, 0);
     pub const GREY: Self = Self(110, 110, 110);
     pub const LIGHT_GREY: Self = Self(175, 175, 175);
+
+    /// One of `count` shades of the colour, from light to dark. A single shade is the colour itself.
+    #[must_use]
+    pub fn shade(self, turn: usize, count: usize) -> Self {
+        let depth = (2.0 * turn as f64 + 1.0) / count.max(1) as f64 - 1.0;
+        let towards = if depth < 0.0 { 255.0 } else { 0.0 };
+        let mix = |own: u8| (f64::from(own) + 0.7 * depth.abs() * (towards - f64::from(own))) as u8;
+        Self(mix(self.0), mix(self.1), mix(self.2))
+    }
 }
 
 /// Panels in a grid, under one legend.

@@ -1,5 +1,7 @@
 //! Drawing each kind of mark into a pair of axes.
 
+use std::collections::HashMap;
+
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::colors::colormaps::ViridisRGB;
@@ -95,7 +97,16 @@ impl Series {
             points.iter().copied().filter(|p| panel.shows(p)).collect()
         };
         let dots = |points: &[(f64, f64)], radius: i32, style: ShapeStyle| {
-            points.iter().try_for_each(|&at| area.draw(&Circle::new(at, radius, style)))
+            // A few dots on one pixel already hide all others there.
+            let mut drawn = HashMap::new();
+            let shows = |at: &&(f64, f64)| {
+                *drawn.entry(area.map_coordinate(at)).and_modify(|count| *count += 1).or_insert(1)
+                    <= 6
+            };
+            points
+                .iter()
+                .filter(shows)
+                .try_for_each(|&at| area.draw(&Circle::new(at, radius, style)))
         };
         match &self.mark {
             Mark::Line(points, stroke) => {

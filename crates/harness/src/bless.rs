@@ -1,13 +1,12 @@
 //! Making a run the stored result.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use tables::Table;
 
 use crate::check::is_timing;
-use crate::results::{self, COMPANIONS, MANIFEST, Results};
-use crate::{Error, Project};
+use crate::results::{self, Batch, COMPANIONS, MANIFEST, Results};
+use crate::{Error, Runner};
 
 /// Whether two tables agree to the bit in everything but timings and metadata.
 fn same_numbers(a: &Table, b: &Table) -> bool {
@@ -19,7 +18,7 @@ fn same_numbers(a: &Table, b: &Table) -> bool {
             .all(|(a, b)| columns.iter().all(|column| a.get(column) == b.get(column)))
 }
 
-impl Project {
+impl Runner {
     /// Refuses a run that is not the whole of its experiment as that now stands. The run takes on the
     /// present manifest, which may differ in claims, figures and tolerances.
     pub(crate) fn vet(&self, mut run: Results, into: &Path) -> Result<Results, Error> {
@@ -30,7 +29,7 @@ impl Project {
                 "the run is partial; run it without --quick and --only",
             );
         }
-        if crate::project::same_place(into, &self.results) || into == self.results {
+        if self.results.is(into) {
             if self.is_users_own(&run)? {
                 return refuse(
                     &run.manifest.name,
@@ -39,18 +38,17 @@ impl Project {
             }
             run.manifest = self.manifest(&run.manifest.name)?;
         }
-        let (cells, rows) = (run.manifest.cells(), run.table.rows().map(|row| row.text("cell")));
-        if cells.iter().map(|cell| cell.id.as_str()).collect::<HashSet<_>>() != rows.collect() {
+        if run.manifest.ids() != run.table.rows().map(|row| row.text("cell").to_owned()).collect() {
             return refuse(
                 &run.manifest.name,
-                "the run's settings are not those of its manifest; run it again",
+                "the run's settings are not those of its manifest; run it again, or give --into",
             );
         }
         run.findings()?;
         Ok(run)
     }
 
-    /// Stores a vetted run with its figures, and says whether anything changed. Unless `forced`,
+    /// Adds a vetted run with its figures to a batch, and says whether anything changed. Unless `forced`,
     /// stored timings and provenance stay where the other numbers are the same.
     pub(crate) fn bless(
         &self,
@@ -58,9 +56,10 @@ impl Project {
         from: &Path,
         into: &Path,
         forced: bool,
+        batch: &mut Batch,
     ) -> Result<bool, Error> {
         let mut curves = run.curves(from)?;
-        if !forced && let Some(stored) = self.read(into, &run.manifest.name)? {
+        if !forced && let Some(stored) = self.read(&into.into(), &run.manifest.name)? {
             let stored_curves = stored.curves(into)?;
             if same_numbers(&run.table, &stored.table) && same_numbers(&curves, &stored_curves) {
                 if stored.manifest.text == run.manifest.text {
@@ -75,8 +74,8 @@ impl Project {
         }
         let figures = run.draw(&curves, self.is_users_own(&run)?)?;
         results::check_replaceable(into, &run.manifest.name)?;
-        results::write(into, &run.manifest.name, &run.table, &curves)?;
-        figures.iter().try_for_each(|figure| figure.write(into))?;
+        batch.add_tables(into, &run.manifest.name, &run.table, &curves)?;
+        batch.files.extend(figures.iter().flat_map(|figure| figure.files(into)));
         Ok(true)
     }
 }

@@ -11,6 +11,7 @@ use tables::Value;
 
 use crate::StudyError;
 use crate::error::Fault;
+use crate::fingerprint::{Watch, short_hex};
 use crate::sweep::stored;
 
 /// The columns that every table starts with.
@@ -40,6 +41,8 @@ pub struct Cell {
     /// Where the settings and the method stand in the manifest.
     pub(crate) at: (usize, usize),
     pub(crate) folder: Arc<Path>,
+    /// While it is computed, what notes the files that it reads.
+    pub(crate) watch: Option<Arc<Watch>>,
 }
 
 impl Cell {
@@ -78,8 +81,10 @@ impl Cell {
         })
     }
 
-    /// A path that the manifest gives, which is relative to the manifest's folder.
+    /// A path that the manifest gives, which is relative to the manifest's folder. A kept result
+    /// is used only while the files that were named here have the same contents.
     pub fn path(&self, path: &Path) -> PathBuf {
+        self.watch.iter().for_each(|watch| watch.note(&self.folder, path));
         self.folder.join(path)
     }
 
@@ -99,8 +104,17 @@ impl Cell {
             [study, &self.seed.to_string(), &self.trial.to_string(), &self.label, &self.kind]
                 .map(String::from);
         let hash = digest(names.iter().chain(settings.iter().flatten()));
-        self.id = hash[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        self.id = short_hex(&hash);
         self
+    }
+
+    /// All that it tells a study. Unlike the id, this tells `1` from `1.0` and from `"1"`.
+    pub(crate) fn key(&self) -> [u8; 32] {
+        let typed = |setting: &Setting| format!("{} {:?}", setting.key, setting.value);
+        let mut parts: Vec<String> = self.shared.iter().map(typed).collect();
+        parts.extend(self.own.iter().map(|setting| format!("own {}", typed(setting))));
+        parts.sort();
+        digest(parts.iter().chain([&self.id]))
     }
 
     /// The start of its row.
@@ -114,7 +128,14 @@ impl Cell {
     }
 
     pub(crate) fn column(&self, name: &str) -> Option<Value> {
-        self.columns().find(|column| column.0 == name).map(|column| column.1)
+        match self.all_settings().find(|setting| &*setting.key == name) {
+            Some(setting) => Some(stored(&setting.value)),
+            None => self
+                .columns()
+                .take(OWN_COLUMNS.len())
+                .find(|column| column.0 == name)
+                .map(|column| column.1),
+        }
     }
 }
 

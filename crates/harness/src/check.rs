@@ -1,5 +1,7 @@
 //! Holding a run against the stored results.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use tables::{Row, Value};
@@ -42,6 +44,8 @@ pub(crate) fn is_timing(column: &str) -> bool {
 #[derive(Default)]
 pub(crate) struct Check {
     pub has_stored: bool,
+    /// The run is of a variant of the stored experiment, with other cells.
+    is_changed: bool,
     compared: usize,
     new_rows: usize,
     new_columns: Vec<String>,
@@ -71,9 +75,12 @@ impl Check {
         }
     }
 
-    pub fn new(run: &Results, stored: Option<&Results>) -> Self {
+    /// With `is_variant`, stored cells that the run's manifest does not have are not missed.
+    pub fn new(run: &Results, stored: Option<&Results>, is_variant: bool) -> Self {
         let Some(stored) = stored else { return Self::default() };
-        let mut check = Self { has_stored: true, ..Self::default() };
+        let [own, original] = [run, stored]
+            .map(|results| if is_variant { results.manifest.ids() } else { HashSet::new() });
+        let mut check = Self { has_stored: true, is_changed: own != original, ..Self::default() };
         let (mut rows, manifest) = (IndexMap::new(), &stored.manifest);
         for row in run.table.rows() {
             if rows.insert(row.text("cell"), row).is_some() {
@@ -90,7 +97,9 @@ impl Check {
         let mut sums = IndexMap::new();
         for old in stored.table.rows() {
             let Some(new) = rows.swap_remove(old.text("cell")) else {
-                if run.selection.passes(|column| old.get(column).cloned()) {
+                let is_dropped =
+                    original.contains(old.text("cell")) && !own.contains(old.text("cell"));
+                if !is_dropped && run.selection.passes(|column| old.get(column).cloned()) {
                     check
                         .differences
                         .push(format!("{} is missing from the run", name(old, manifest)));
@@ -142,6 +151,16 @@ impl Check {
     pub fn summary(&self) -> String {
         let mut summary = match self.differences.len() {
             _ if !self.has_stored => return "new: there are no stored results".into(),
+            0 if self.is_changed => {
+                let shared = format!(
+                    "; it matches the original in the {} cells that they share",
+                    self.compared
+                );
+                return format!(
+                    "changed: there are no stored results{}",
+                    if self.compared > 0 { &shared } else { "" }
+                );
+            }
             0 => format!("matches the stored results in {} cells", self.compared),
             count => format!("DIFFERS from the stored results in {count} places"),
         };

@@ -9,6 +9,10 @@ use crate::StudyError;
 pub enum Error {
     #[error("{file}, line {line}: {message}")]
     Manifest { file: String, line: usize, message: String },
+    #[error("{file} with --set: {message}")]
+    Override { file: String, message: String },
+    #[error("--set {0}: no experiment or method here takes this setting")]
+    NoSuchSetting(String),
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]
@@ -29,15 +33,29 @@ pub enum Error {
     NoResults(PathBuf),
     #[error("{} is not a result table", .0.display())]
     NotResults(PathBuf),
-    #[error("{} holds the stored results, which only `bless` writes; choose another --out", .0.display())]
+    #[error("{} holds stored results, which only `bless` writes; choose another --out", .0.display())]
     Protected(PathBuf),
     #[error("cannot bless {name}: {reason}")]
     Unblessable { name: String, reason: &'static str },
+    #[error("{0} cells have no result; the others are kept, so a repeat runs only these")]
+    Failed(usize),
+    #[error("Slurm: {0}")]
+    Slurm(String),
+    #[error("the stored results are built in; give --into DIR")]
+    BuiltIn,
     #[error("the run differs from the stored results; if that is intended, `bless` a full run")]
     Mismatch,
 }
 
 impl Error {
+    /// The lines of a manifest that `--set` rewrote are not the user's.
+    pub(crate) fn after_overrides(self) -> Self {
+        match self {
+            Self::Manifest { file, message, .. } => Self::Override { file, message },
+            other => other,
+        }
+    }
+
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |cause| Self::Io { path: path.into(), cause }
     }

@@ -26,6 +26,8 @@ pub(crate) struct Document {
     kind: Spanned<String>,
     #[serde(default)]
     pub title: String,
+    /// What `--set` changed.
+    pub changed: Option<String>,
     seed: u64,
     trials: Option<Spanned<usize>>,
     settings: Option<Spanned<Section>>,
@@ -72,7 +74,7 @@ pub(crate) struct Manifest {
     pub document: Document,
     pub study: &'static dyn Study,
     /// The file that errors name.
-    source: Arc<Path>,
+    pub source: Arc<Path>,
     shared: Vec<Axis>,
     methods: Vec<Method>,
 }
@@ -86,15 +88,19 @@ fn require(holds: bool, at: usize, message: impl FnOnce() -> String) -> Result<(
     if holds { Ok(()) } else { Err(Fault::new(at, message())) }
 }
 
+/// A section's settings, which may make at most `most` combinations.
 fn axes<'a>(
     section: impl Iterator<Item = (&'a Spanned<String>, &'a Value)>,
     study: &dyn Study,
+    most: usize,
 ) -> Result<Vec<Axis>, Fault> {
     let mut axes = Vec::new();
     for (key, value) in section {
         let (at, key) = (key.span().start, key.get_ref().as_str());
+        let room = most / combinations(&axes);
         let parse = |is_list| {
-            Sweep::parse(value, is_list).map_err(|why| Fault::new(at, format!("`{key}`: {why}")))
+            Sweep::parse(value, is_list, room)
+                .map_err(|why| Fault::new(at, format!("`{key}`: {why}")))
         };
         if let Some((list, item)) = study.each() {
             require(key != item, at, || format!("unknown field `{key}`, expected `{list}`"))?;
@@ -131,10 +137,16 @@ impl Manifest {
                         format!("unknown kind {:?}, expected one of {known:?}", kind.get_ref()),
                     )
                 })?;
-            let shared = axes(document.settings.iter().flat_map(Spanned::get_ref), study)?;
-            let methods = document.methods.iter().map(|section| Method::parse(section, study));
+            let shared =
+                axes(document.settings.iter().flat_map(Spanned::get_ref), study, MOST_CELLS)?;
+            let mut room = MOST_CELLS / combinations(&shared);
+            let methods = document.methods.iter().map(|section| {
+                Method::parse(section, study, room)
+                    .inspect(|method| room = room.saturating_sub(combinations(&method.axes)))
+            });
             let methods = methods.collect::<Result<_, Fault>>()?;
             let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            require(!name.ends_with(".curves"), 0, || "the name must not end in `.curves`".into())?;
             let manifest = Self {
                 name,
                 text: text.clone(),
@@ -284,12 +296,16 @@ impl Manifest {
         Ok(())
     }
 
+    pub fn ids(&self) -> HashSet<String> {
+        self.cells().map(|cell| cell.id).collect()
+    }
+
     /// Every cell: by settings, the last varying fastest, then by trial, then by method.
-    pub fn cells(&self) -> Vec<Cell> {
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
         let (seed, settings_at) =
             (self.document.seed, self.document.settings.as_ref().map_or(0, |s| s.span().start));
         let folder: Arc<Path> = self.source.parent().unwrap_or(Path::new("")).into();
-        let choose = |axes: &[Axis], index: usize, trial: usize| -> Vec<Setting> {
+        let choose = move |axes: &[Axis], index: usize, trial: usize| -> Vec<Setting> {
             let mut stride = combinations(axes);
             let setting = |axis: &Axis| {
                 stride /= axis.sweep.len();
@@ -304,22 +320,34 @@ impl Manifest {
             };
             axes.iter().map(setting).collect()
         };
-        let mut cells = Vec::with_capacity(self.cell_count());
-        for (index, trial) in
-            (0..combinations(&self.shared)).flat_map(|i| (0..self.trials()).map(move |t| (i, t)))
-        {
-            let shared: Arc<[Setting]> = choose(&self.shared, index, trial).into();
-            for Method { label, kind, at, axes } in &self.methods {
-                cells.extend((0..combinations(axes)).map(|index| {
-                    let (label, kind, shared, folder) =
-                        (label.clone(), kind.clone(), shared.clone(), folder.clone());
-                    let (own, at) = (choose(axes, index, trial), (settings_at, *at));
-                    Cell { id: String::new(), seed, trial, label, kind, shared, own, at, folder }
-                        .identified(self.study.kind())
-                }));
-            }
-        }
-        cells
+        let trials =
+            (0..combinations(&self.shared)).flat_map(|i| (0..self.trials()).map(move |t| (i, t)));
+        trials.flat_map(move |(index, trial)| {
+            let (shared, folder) =
+                (Arc::<[Setting]>::from(choose(&self.shared, index, trial)), folder.clone());
+            let choices = self
+                .methods
+                .iter()
+                .flat_map(|method| (0..combinations(&method.axes)).map(move |i| (method, i)));
+            choices.map(move |(Method { label, kind, at, axes }, index)| {
+                let (label, kind, shared, folder) =
+                    (label.clone(), kind.clone(), shared.clone(), folder.clone());
+                let (own, at) = (choose(axes, index, trial), (settings_at, *at));
+                Cell {
+                    id: String::new(),
+                    seed,
+                    trial,
+                    label,
+                    kind,
+                    shared,
+                    own,
+                    at,
+                    folder,
+                    watch: None,
+                }
+                .identified(self.study.kind())
+            })
+        })
     }
 
     /// Lays a study's error at the line of the setting that it names, or else at the cell.
@@ -338,12 +366,13 @@ impl Manifest {
     }
 
     pub fn error_at(&self, at: usize, message: String) -> Error {
-        locate(&self.source, &self.text, Fault { at, message })
+        let error = locate(&self.source, &self.text, Fault { at, message });
+        if self.document.changed.is_some() { error.after_overrides() } else { error }
     }
 }
 
 impl Method {
-    fn parse(section: &Spanned<Section>, study: &dyn Study) -> Result<Self, Fault> {
+    fn parse(section: &Spanned<Section>, study: &dyn Study, most: usize) -> Result<Self, Fault> {
         let (at, section) = (section.span().start, section.get_ref());
         let text = |key: &str| match section.get(key).map(Value::as_str) {
             Some(None) => Err(Fault::new(at, format!("the method's `{key}` must be text"))),
@@ -356,7 +385,7 @@ impl Method {
             label: text("label")?.unwrap_or(kind.clone()),
             kind,
             at,
-            axes: axes(settings, study)?,
+            axes: axes(settings, study, most)?,
         })
     }
 }

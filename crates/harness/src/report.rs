@@ -1,12 +1,12 @@
 //! Drawing an experiment's figures, and the page that shows them with the claims and the check.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use figures::Image;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
-use tables::{Table, write_atomically};
+use tables::Table;
 
 use crate::Error;
 use crate::check::Check;
@@ -21,10 +21,9 @@ pub(crate) struct Drawn {
 }
 
 impl Drawn {
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+    pub fn files(&self, folder: &Path) -> [(PathBuf, Vec<u8>); 2] {
         let path = |ending| folder.join("figures").join(format!("{}.{ending}", self.name));
-        write_atomically(&path("svg"), self.image.svg.as_bytes())?;
-        Ok(write_atomically(&path("png"), &self.image.png)?)
+        [(path("svg"), self.image.svg.clone().into_bytes()), (path("png"), self.image.png.clone())]
     }
 }
 
@@ -54,17 +53,23 @@ impl Results {
                 true => figures::Figure::default(),
                 false => manifest.study.draw(&plot, &view).map_err(failed)?,
             };
-            figure.banner = self.partial_notice();
+            let thinned =
+                view.thinned.get().map(|(shown, all)| format!("Showing {shown} of {all} groups"));
+            figure.banner =
+                self.notices().chain(thinned).reduce(|all, next| format!("{all}. {next}"));
             let image = figure.render().map_err(|cause| failed(cause.into()))?;
             Ok(Drawn { name, caption, image })
         };
         requests.into_par_iter().map(draw).collect()
     }
 
-    fn partial_notice(&self) -> Option<String> {
-        self.is_partial().then(|| {
-            format!("Partial run: {} of {} cells", self.table.len(), self.manifest.cell_count())
-        })
+    /// How the run differs from the whole of its experiment.
+    fn notices(&self) -> impl Iterator<Item = String> {
+        let (rows, cells) = (self.table.len(), self.manifest.cell_count());
+        let partial = self.is_partial().then(|| format!("Partial run: {rows} of {cells} cells"));
+        let changed =
+            self.manifest.document.changed.as_ref().map(|settings| format!("Changed: {settings}"));
+        partial.into_iter().chain(changed)
     }
 }
 
@@ -131,10 +136,10 @@ impl Section<'_> {
         html! {
             h2 { (manifest.name) }
             p { (manifest.document.title) }
-            p.small { "Version " (version) ", commit " (commit) ", on " (processor) ". " (self.results.partial_notice().unwrap_or_default()) }
+            p.small { "Version " (version) ", commit " (commit) ", on " (processor) ". " @for notice in self.results.notices() { (notice) ". " } }
             @for Drawn { name, caption, image } in &self.figures {
                 figure {
-                    img alt={ (name) ": " (caption) } src={ "data:image/svg+xml;base64," (BASE64_STANDARD.encode(&image.svg)) };
+                    div.scrolls tabindex="0" { img alt={ (name) ": " (caption) } src={ "data:image/svg+xml;base64," (BASE64_STANDARD.encode(&image.svg)) }; }
                     figcaption { b { (name) } " " (caption) }
                 }
             }

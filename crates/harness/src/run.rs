@@ -1,101 +1,79 @@
 //! Computing cells in parallel.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::ThreadPoolBuilder;
-use tables::{Table, Value};
 
-use crate::manifest::Manifest;
-use crate::selector::Selection;
-use crate::{Cell, Error, Outcome};
+use crate::fingerprint::Watch;
+use crate::kept::{Kept, Record, Store};
+use crate::plan::{Lack, Plan};
+use crate::{Cell, Error};
 
-/// The cells of one experiment that a run covers.
-pub(crate) struct Plan {
-    pub manifest: Manifest,
-    pub selection: Selection,
-    pub cells: Vec<Cell>,
-}
-
-/// What the cells gave.
-#[derive(Default)]
-pub(crate) struct Harvest {
-    pub table: Table,
-    pub curves: Table,
-    pub notes: IndexSet<String>,
+impl Cell {
+    /// A copy that notes the files it names.
+    pub(crate) fn watched(&self, store: &Store) -> (Self, Arc<Watch>) {
+        let watch = Arc::new(Watch::new(&store.files));
+        (Self { watch: Some(watch.clone()), ..self.clone() }, watch)
+    }
 }
 
 impl Plan {
-    /// Selects the cells, and checks the settings of the first trial before anything runs.
-    pub fn new(manifest: Manifest, selection: Selection) -> Result<Self, Error> {
-        let mut cells = manifest.cells();
-        for cell in cells.iter().filter(|cell| cell.trial == 0) {
-            drop(manifest.study.prepare(cell).map_err(|cause| manifest.blame(cell, cause))?);
+    /// Computes and keeps the missing cells on `jobs` threads, or on every core. A cell that fails does
+    /// not stop the others, but one that cannot be kept does.
+    pub fn compute(&mut self, store: &Store, jobs: Option<usize>) -> Result<(), Error> {
+        let missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
+        if missing.is_empty() {
+            return Ok(());
         }
-        cells.retain(|cell| selection.passes(|column| cell.column(column)));
-        Ok(Self { manifest, selection, cells })
-    }
-
-    /// Runs the cells on `jobs` threads, or on every core.
-    pub fn run(&self, jobs: Option<usize>) -> Result<Harvest, Error> {
-        let bar = ProgressBar::new(self.cells.len() as u64).with_prefix(self.manifest.name.clone());
+        let bar = ProgressBar::new(missing.len() as u64)
+            .with_prefix(tables::printable(&self.manifest.name));
         if let Ok(style) =
             ProgressStyle::with_template("{prefix:22} {wide_bar} {pos}/{len} cells, {elapsed}")
         {
             bar.set_style(style);
         }
-        let next = AtomicUsize::new(0);
-        let work = |_: rayon::BroadcastContext<'_>| -> Result<Vec<(usize, Outcome)>, Error> {
+        let (next, log, processor) =
+            (AtomicUsize::new(0), store.log(&self.manifest.name)?, crate::processor());
+        let work = |_: rayon::BroadcastContext<'_>| -> Result<Vec<_>, Error> {
             // In a pool of its own, a method cannot borrow other threads or lend its own, so that its
             // timings are those of one thread.
             let alone = ThreadPoolBuilder::new().num_threads(1).build()?;
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let compute = |index: usize| {
-                let cell = &self.cells[index];
-                let outcome = self.manifest.study.prepare(cell).and_then(|job| job());
+            let places = std::iter::from_fn(|| missing.get(next.fetch_add(1, Ordering::Relaxed)));
+            let compute = |&at: &usize| {
+                let record = self.attempt(&self.cells[at], store, &processor);
+                log.append(&record)
+                    .inspect_err(|_| next.store(missing.len(), Ordering::Relaxed))?;
                 bar.inc(1);
-                outcome.map(|outcome| (index, outcome)).map_err(|cause| {
-                    next.store(self.cells.len(), Ordering::Relaxed);
-                    self.manifest.blame(cell, cause)
-                })
+                Ok((at, record.result.map_err(Lack::Failed)))
             };
-            alone.install(|| {
-                indices.take_while(|&index| index < self.cells.len()).map(compute).collect()
-            })
+            alone.install(|| places.map(compute).collect())
         };
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(jobs.map_or(0, |jobs| jobs.min(self.cells.len())))
-            .build()?;
-        let done: Result<Vec<_>, Error> = pool.broadcast(work).into_iter().collect();
+        let threads = jobs.map_or(0, |jobs| jobs.min(missing.len()));
+        let done = ThreadPoolBuilder::new().num_threads(threads).build()?.broadcast(work);
         bar.finish_and_clear();
-        let mut outcomes: Vec<_> = done?.into_iter().flatten().collect();
-        outcomes.sort_unstable_by_key(|outcome| outcome.0);
-        Ok(self.gather(outcomes.into_iter().map(|outcome| outcome.1)))
+        for done in done {
+            done?.into_iter().for_each(|(at, result)| self.results[at] = result);
+        }
+        Ok(())
     }
 
-    fn gather(&self, outcomes: impl Iterator<Item = Outcome>) -> Harvest {
-        let mut harvest = Harvest::default();
-        for (cell, outcome) in self.cells.iter().zip(outcomes) {
-            let row = cell
-                .columns()
-                .chain(outcome.measures.iter().map(|(name, value)| (&**name, value.clone())));
-            harvest.table.push(row.map(|(name, value)| (name, Some(value))));
-            for curve in &outcome.curves {
-                for values in curve.values.chunks(curve.columns.len()) {
-                    let names = [("cell", cell.id.as_str().into()), ("curve", curve.name.into())];
-                    let values = curve
-                        .columns
-                        .iter()
-                        .zip(values)
-                        .map(|(&name, &value)| (name, Value::Float(value)));
-                    harvest.curves.push(
-                        names.into_iter().chain(values).map(|(name, value)| (name, Some(value))),
-                    );
-                }
+    fn attempt(&self, cell: &Cell, store: &Store, processor: &str) -> Record {
+        let (cell, watch) = cell.watched(store);
+        let result = match catch_unwind(AssertUnwindSafe(|| self.manifest.study.prepare(&cell)?()))
+        {
+            Ok(Ok(outcome)) => Ok(Kept::new(outcome, processor)),
+            Ok(Err(cause)) => Err(cause.to_string()),
+            Err(panic) => {
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(format!("it panicked: {}", text.unwrap_or("with no message")))
             }
-            harvest.notes.extend(outcome.notes);
-        }
-        harvest
+        };
+        Record { key: cell.key(), program: store.program.clone(), files: watch.noted(), result }
     }
 }

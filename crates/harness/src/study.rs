@@ -30,6 +30,11 @@ pub trait Study: Sync {
     /// The plots that it can draw. A manifest without figures gets the first.
     fn plots(&self) -> &'static [&'static str];
 
+    /// The plot of its measures against whichever settings vary. A run with `--set` adds it.
+    fn sweep_plot(&self) -> Option<&'static str> {
+        self.plots().first().copied()
+    }
+
     /// Draws one of those plots from some results.
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<Figure, StudyError>;
 }

@@ -24,8 +24,9 @@ struct Form {
 }
 
 impl Sweep {
-    /// `is_list` says that a single value of this setting is itself a list.
-    pub fn parse(value: &Value, is_list: bool) -> Result<Self, String> {
+    /// `is_list` says that a single value of this setting is itself a list. A range of more than
+    /// `room` values is refused before it is listed.
+    pub fn parse(value: &Value, is_list: bool, room: usize) -> Result<Self, String> {
         match value {
             Value::Array(items) if is_list && !items.first().is_some_and(Value::is_array) => {
                 Ok(Self::Values(vec![value.clone()]))
@@ -35,7 +36,7 @@ impl Sweep {
             Value::Table(table) => {
                 let form =
                     Form::deserialize(value.clone()).map_err(|error| error.message().to_owned())?;
-                form.sweep(table.values().all(Value::is_integer))
+                form.sweep(table.values().all(Value::is_integer), room)
             }
             _ if is_list => Ok(Self::Values(vec![Value::Array(vec![value.clone()])])),
             _ => Ok(Self::Values(vec![value.clone()])),
@@ -55,7 +56,7 @@ impl Sweep {
 }
 
 impl Form {
-    fn sweep(self, is_whole: bool) -> Result<Sweep, String> {
+    fn sweep(self, is_whole: bool, room: usize) -> Result<Sweep, String> {
         let (to, terms): (f64, Box<dyn Iterator<Item = f64>>) =
             match (self.from, self.to, self.step, self.factor, self.uniform) {
                 (None, None, None, None, Some((low, high)))
@@ -82,9 +83,11 @@ impl Form {
                     );
                 }
             };
-        let terms: Vec<f64> = terms.take_while(|&term| term <= to).take(MOST_CELLS + 1).collect();
-        if terms.is_empty() || terms.len() > MOST_CELLS {
-            return Err(format!("a range must have from 1 to {MOST_CELLS} values"));
+        let terms: Vec<f64> = terms.take_while(|&term| term <= to).take(room + 1).collect();
+        if terms.is_empty() || terms.len() > room {
+            return Err(format!(
+                "with this range, the settings must still make from 1 to {MOST_CELLS} cells"
+            ));
         }
         // Three steps of 0.1 are 0.3, as they would be in a list, and three from −0.3 are 0.
         let least = 1e-9 * self.step.unwrap_or(0.0);
@@ -123,7 +126,7 @@ mod tests {
     use super::*;
 
     fn check(text: &str, is_list: bool, expected: &str) {
-        let shown = match Sweep::parse(&text.parse().unwrap(), is_list) {
+        let shown = match Sweep::parse(&text.parse().unwrap(), is_list, 1000) {
             Ok(Sweep::Values(values)) => {
                 values.iter().map(|v| stored(v).to_string()).collect::<Vec<_>>().join("; ")
             }
@@ -143,7 +146,7 @@ mod tests {
         check("{ from = -0.3, to = 0.3, step = 0.1 }", false, "-0.3; -0.2; -0.1; 0; 0.1; 0.2; 0.3");
         check("{ from = 1, to = 9, factor = 2 }", false, "1; 2; 4; 8");
         check("{ uniform = [0, 7] }", false, "Ok(Uniform(0.0, 7.0))");
-        check("{ from = 0, to = 1e300, step = 1 }", false, "from 1 to 1000000 values");
+        check("{ from = 0, to = 1e300, step = 1 }", false, "from 1 to 1000000 cells");
         check("{ from = 1, to = 2, stp = 1 }", false, "unknown field `stp`");
         check("{ from = 2, to = 1, step = 1 }", false, "rising range");
     }

@@ -12,10 +12,19 @@ mod samples;
 mod store;
 mod update;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+
+const BUILT_IN: harness::BuiltIn = harness::BuiltIn {
+    files: include!(concat!(env!("OUT_DIR"), "/built_in.rs")),
+    studies: studies::STUDIES,
+    commit: match option_env!("LACKI_COMMIT") {
+        Some(commit) => commit,
+        None => "unknown",
+    },
+};
 
 /// Fit a table, with calibrated intervals and worst-case envelopes.
 ///
@@ -28,7 +37,8 @@ Examples:
   lacki example > pendulum.csv
   lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
   lacki predict period.lacki pendulum.csv
-  lacki compare pendulum.csv --target period --ignore run,speed"
+  lacki compare pendulum.csv --target period --ignore run,speed
+  lacki reproduce all --quick"
 )]
 enum Command {
     /// Fit a model, and save it
@@ -47,6 +57,17 @@ enum Command {
     Plot(plot::Plot),
     /// Print a simulated table to try the commands on
     Example(example::Example),
+    #[command(flatten)]
+    Runner(harness::Command),
+    /// Print a script of completions for a shell
+    #[command(after_help = "Example:\n  source <(lacki completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "lacki", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 fn main() -> ExitCode {
@@ -59,6 +80,8 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(),
         Command::Plot(command) => command.run(),
         Command::Example(command) => command.run(),
+        Command::Runner(command) => command.run(BUILT_IN).map_err(Into::into),
+        Command::Completions { shell } => completions(shell),
     };
     let is_closed_pipe = |error: &anyhow::Error| {
         error

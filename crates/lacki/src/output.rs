@@ -5,11 +5,7 @@ use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use models::Progress;
-
-/// A column's name cannot send commands to the terminal.
-fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { '\u{fffd}' } else { c }).collect()
-}
+use tables::printable;
 
 /// Prints a message.
 pub fn note(text: impl AsRef<str>) {

@@ -337,3 +337,13 @@ fn a_table_pasted_twice_gets_the_interval_of_one() {
         assert_eq!(folder.run("predict once test.csv"), folder.run("predict twice test.csv"));
     }
 }
+
+#[test]
+fn the_runner_needs_no_checkout() {
+    let folder = Folder::new();
+    assert!(
+        folder.run("reproduce lacki-intro").contains("lacki-intro: matches the stored results")
+    );
+    folder.check("bless", false, "give --into");
+    assert!(folder.run("completions bash").contains("--dry-run"));
+}

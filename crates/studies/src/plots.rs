@@ -4,6 +4,9 @@ use figures::{Axis, Colour, Mark, Panel, Stroke};
 use harness::{Group, View};
 use tables::Row;
 
+/// The most points of a line against a setting.
+const MOST_POINTS: usize = 500;
+
 /// One colour for each method throughout. Other labels take, in turn, those that are not in use.
 pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
     const OWN: [(&[&str], Colour); 9] = [
@@ -69,7 +72,8 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     (mean, (squares / (values.len().max(2) - 1) as f64).sqrt())
 }
 
-/// A group's mean and standard deviation of a measure, at each value of a setting.
+/// A group's mean and standard deviation of a measure, at each value of a setting. Of more values than
+/// can be seen, neighbours are pooled.
 pub(crate) fn profile(group: &Group<'_>, along: &str, measure: &str) -> Vec<(f64, f64, f64)> {
     let place = |row: &Row<'_>| row.number(along).unwrap_or(f64::NAN);
     let mut rows: Vec<Row<'_>> =
@@ -77,9 +81,12 @@ pub(crate) fn profile(group: &Group<'_>, along: &str, measure: &str) -> Vec<(f64
     rows.sort_by(|a, b| place(a).total_cmp(&place(b)));
     let summary = |rows: &[Row<'_>]| {
         let (mean, deviation) = moments(&numbers(rows, measure));
-        (place(&rows[0]), mean, deviation)
+        (place(&rows[rows.len() / 2]), mean, deviation)
     };
-    rows.chunk_by(|a, b| place(a) == place(b)).map(summary).collect()
+    let runs: Vec<_> = rows.chunk_by(|a, b| place(a) == place(b)).collect();
+    runs.chunks(runs.len().div_ceil(MOST_POINTS).max(1))
+        .map(|runs| summary(&runs.concat()))
+        .collect()
 }
 
 /// The first varying setting that is a number.
@@ -111,10 +118,16 @@ pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&s
     let mut panel = Panel::new(title, setting_axis(results, along), Axis::log(unit));
     let groups = results.groups(&[along]);
     for (index, group) in groups.iter().enumerate() {
-        let (colour, mut points) = (colour(results, group.method), profile(group, along, measure));
-        let is_variant =
-            groups[..index].iter().filter(|other| other.method == group.method).count() % 2 == 1;
-        let stroke = if points.is_empty() || is_variant { Stroke::Dashed } else { Stroke::Marked };
+        let variants = |groups: &[Group<'_>]| {
+            groups.iter().filter(|other| other.method == group.method).count()
+        };
+        let (variant, mut points) = (variants(&groups[..index]), profile(group, along, measure));
+        let colour = colour(results, group.method).shade(variant, variants(&groups));
+        let stroke = match points.len() {
+            _ if points.is_empty() || variant % 2 == 1 => Stroke::Dashed,
+            ..=50 => Stroke::Marked,
+            _ => Stroke::Solid,
+        };
         if points.is_empty() {
             let (mean, deviation) = moments(&numbers(&group.rows, measure));
             points = panel.x.includes.iter().map(|&x| (x, mean, deviation)).collect();

@@ -13,7 +13,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use atomic::{replace, write_atomically};
+pub use atomic::{replace, write_atomically, write_together};
 pub use dataset::{Columns, Dataset};
 pub use layout::Layout;
 pub use reader::{Place, Reader};
@@ -78,4 +78,9 @@ impl Problem {
     fn at(self, path: &Path) -> Error {
         Error { path: path.to_owned(), problem: self }
     }
+}
+
+/// Text from a file, as it may be shown on a terminal: with no commands to it.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' { '\u{fffd}' } else { c }).collect()
 }

@@ -14,15 +14,21 @@ use crate::{Error, Problem, Table, Value};
 impl Table {
     /// Reads a Parquet file. Columns that are neither numbers nor truth values become text.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        std::fs::read(path)
-            .map_err(Problem::Io)
-            .map(Cursor::new)
-            .and_then(read)
-            .map_err(|problem| problem.at(path))
+        Self::from_bytes(std::fs::read(path).map_err(|cause| Problem::Io(cause).at(path))?, path)
+    }
+
+    /// As [`read`](Self::read), from the contents of a file. An error names `path`.
+    pub fn from_bytes(bytes: Vec<u8>, path: &Path) -> Result<Self, Error> {
+        read(Cursor::new(bytes)).map_err(|problem| problem.at(path))
     }
 
     /// Writes a Parquet file atomically. A column has the narrowest type that holds all its cells.
     pub fn write(&self, path: &Path) -> Result<(), Error> {
+        crate::write_atomically(path, &self.to_bytes(path)?)
+    }
+
+    /// What [`write`](Self::write) would put at `path`.
+    pub fn to_bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         let columns = self.columns.iter().map(|(name, cells)| to_polars(name, cells)).collect();
         let metadata = KeyValueMetadata::from_static(self.metadata.clone().into_iter().collect());
@@ -30,7 +36,7 @@ impl Table {
         DataFrame::new(self.len, columns)
             .and_then(|mut frame| writer.finish(&mut frame))
             .map_err(|cause| Problem::Parquet(cause.to_string()).at(path))?;
-        crate::write_atomically(path, &bytes)
+        Ok(bytes)
     }
 }
 

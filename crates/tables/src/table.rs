@@ -3,7 +3,7 @@ use std::fmt;
 use indexmap::IndexMap;
 
 /// The content of a cell that is not empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs)]
 pub enum Value {
     Bool(bool),

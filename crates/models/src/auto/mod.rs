@@ -184,10 +184,9 @@ impl Kind {
                 };
                 let start = Prior { kernel, amplitude: 1.0, noise_variance: 0.1 };
                 let prior = start.optimised_watched(&inputs, data.dimension, &outputs, progress)?;
-                let own = validation.sample("own", PROCESS_ROWS);
-                let (trend, gp) = Trend::process(data, &own, &prior, &output)?;
-                let honest = validation.of_process(data, (&own, &all), (&trend, &gp), &output)?;
-                Ok((trend, honest))
+                // The mean depends on the ratio of noise to amplitude, and so not on the output's unit.
+                let centring = Scaling { scales: vec![1.0], ..output };
+                finish(PROCESS_ROWS, &|rows| Ok(Trend::process(data, rows, &prior, &centring)?.0))
             }
         }
     }

@@ -73,7 +73,7 @@ impl Trend {
 
 impl Validation {
     /// As [`honest`](Self::honest), for a process. Leaving single rows out needs no further fit.
-    pub fn of_process(
+    fn of_process(
         &self,
         data: Data<'_>,
         (own, wanted): (&[usize], &[usize]),

@@ -78,13 +78,18 @@ impl Study for Lepski {
     }
 
     fn plots(&self) -> &'static [&'static str] {
-        &["targets", "selection", "rate", "criterion"]
+        &["targets", "selection", "rate", "criterion", "errors"]
+    }
+
+    fn sweep_plot(&self) -> Option<&'static str> {
+        Some("errors")
     }
 
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<::figures::Figure, StudyError> {
         Ok(match plot {
             "targets" => figures::ratios(results, "target"),
             "selection" => figures::ratios(results, "noise"),
+            "errors" => ::figures::Figure::new(2, crate::comparison(results, &crate::MEASURES)),
             "rate" => figures::rate(results),
             _ => figures::criterion(results),
         })

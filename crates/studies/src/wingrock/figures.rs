@@ -1,7 +1,7 @@
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
-use harness::{Group, StudyError, View};
+use harness::{Group, View};
 
-use crate::plots::{boxes, colour, pairs, share_y, swept_number, trend};
+use crate::plots::{colour, comparison, pairs, share_y, swept_number, trend};
 
 pub(super) const MEASURES: [[&str; 3]; 8] = [
     ["angle_iae", "Roll angle error", "integral (deg s)"],
@@ -74,8 +74,7 @@ impl Flight<'_, '_> {
 }
 
 pub(super) fn measures(results: &View<'_>) -> Figure {
-    let groups = results.groups(&[]);
-    Figure::new(2, MEASURES.map(|measure| boxes(results, &groups, measure)).into())
+    Figure::new(2, comparison(results, &MEASURES))
 }
 
 pub(super) fn tracking(results: &View<'_>) -> Figure {
@@ -147,10 +146,11 @@ pub(super) fn surface(results: &View<'_>) -> Figure {
 }
 
 /// The errors against a swept setting, with the values at which a run diverged.
-pub(super) fn sweep(results: &View<'_>) -> Result<Figure, StudyError> {
+pub(super) fn sweep(results: &View<'_>) -> Figure {
     let along = swept_number(results).or_else(|| results.swept().first().copied());
-    let along =
-        along.ok_or("the `sweep` plot needs a setting with a list or a range of numbers")?;
+    let Some(along) = along else {
+        return Figure::new(2, comparison(results, &[MEASURES[0], MEASURES[2]]));
+    };
     let panel = |measure: [&str; 3]| {
         let mut panel = trend(results, along, measure);
         let top = crate::plots::numbers(results.rows(), measure[0]).into_iter().fold(1.0, f64::max);
@@ -166,5 +166,5 @@ pub(super) fn sweep(results: &View<'_>) -> Result<Figure, StudyError> {
         }
         panel
     };
-    Ok(Figure::new(2, vec![panel(MEASURES[0]), panel(MEASURES[2])]))
+    Figure::new(2, vec![panel(MEASURES[0]), panel(MEASURES[2])])
 }

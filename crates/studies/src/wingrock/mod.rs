@@ -82,7 +82,7 @@ impl Study for Control {
             "bounds" => robustness::bounds(results),
             "scenarios" => robustness::scenarios(results),
             "region" => robustness::region(results),
-            _ => figures::sweep(results)?,
+            _ => figures::sweep(results),
         })
     }
 }

@@ -1,96 +1,10 @@
-//! The runner, through its real command.
+//! Manifests, the check and `bless`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use tables::{Row, Table, Value};
-use tempfile::TempDir;
+use tables::Table;
 
-const SMALL: &str = r#"kind = "regression"
-seed = 1
-trials = 3
-
-[settings]
-target = "f1"
-dimension = 2
-samples = [20, 600]
-noise = { uniform = [0.1, 0.5] }
-test_points = 600
-
-[[methods]]
-kind = "lacki"
-threshold = 1
-
-[[methods]]
-kind = "gp"
-optimise = false
-"#;
-
-/// An empty folder in which the command runs.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(manifest: &str) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.path("small.toml"), manifest).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// Runs the command, and checks its success and a part of what it prints.
-    fn check(&self, arguments: &str, succeeds: bool, expected: &str) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(
-            output.status.success() == succeeds && text.contains(expected),
-            "{arguments}:\n{text}"
-        );
-        text
-    }
-
-    fn table(&self, name: &str) -> Table {
-        Table::read(&self.path(name)).unwrap()
-    }
-
-    fn edit(&self, name: &str, change: impl Fn(Row<'_>, &str) -> Option<Option<Value>>) {
-        edit(&self.path(name), change);
-    }
-}
-
-/// Rewrites a table. `change` gives a cell's new content; a cell is dropped where it gives `None`,
-/// and a row with its `cell`.
-fn edit(path: &Path, change: impl Fn(Row<'_>, &str) -> Option<Option<Value>>) {
-    let (old, mut new) = (Table::read(path).unwrap(), Table::default());
-    for row in old.rows().filter(|&row| change(row, "cell").is_some()) {
-        new.push(old.names().filter_map(|name| Some((name, change(row, name)?))));
-    }
-    new.metadata = old.metadata.clone();
-    new.write(path).unwrap();
-}
-
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Each row without its timings, in the order of the cells' ids.
-fn numbers(table: &Table, method: Option<&str>) -> Vec<Vec<String>> {
-    let cells = |row: Row<'_>| {
-        let cells = row.cells().filter(|cell| !cell.0.ends_with("_seconds"));
-        let mut cells: Vec<_> =
-            cells.filter_map(|(name, value)| Some(format!("{name} {:?}", value?))).collect();
-        cells.sort();
-        cells
-    };
-    let rows = table.rows().filter(|row| method.is_none_or(|method| row.text("method") == method));
-    let mut rows: Vec<_> = rows.map(cells).collect();
-    rows.sort();
-    rows
-}
+use crate::{Folder, SMALL, numbers, root};
 
 #[test]
 fn results_depend_on_neither_threads_nor_the_other_cells() {
@@ -210,14 +124,19 @@ fn bless_keeps_a_table_whose_timings_alone_differ_unless_it_is_named() {
     folder.check("bless", false, "not in the folder of experiments");
     folder.check("bless --into kept", true, "small: stored");
     let before = folder.table("kept/small.parquet");
-    folder.check("reproduce small.toml", true, "");
+    folder.check("reproduce small.toml --fresh", true, "");
     folder.check("bless --into kept", true, "small: unchanged");
     assert_eq!(folder.table("kept/small.parquet"), before);
     folder.check("bless small --into kept", true, "small: stored");
     assert_ne!(folder.table("kept/small.parquet"), before);
 
     fs::write(folder.path("regression-1d.toml"), SMALL).unwrap();
-    folder.check("reproduce regression-1d.toml --out changed", false, "missing from the run");
+    folder.check(
+        "reproduce regression-1d.toml --out changed",
+        true,
+        "changed: there are no stored",
+    );
+    folder.check("reproduce small.toml --out kept", false, "only `bless` writes");
     folder.check("bless --out changed", false, "not those of its manifest");
 }
 

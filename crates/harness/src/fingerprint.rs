@@ -1,0 +1,71 @@
+//! Hashes of what a result depends on besides its cell: the program, and the files that it reads.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use base::random::digest;
+use sha2::{Digest, Sha256};
+
+use crate::Error;
+
+pub(crate) type Hash = [u8; 32];
+
+/// The first 8 bytes, in hexadecimal.
+pub(crate) fn short_hex(hash: &Hash) -> String {
+    format!("{:016x}", hash[..8].iter().fold(0, |all, &byte| all << 8 | u64::from(byte)))
+}
+
+fn of_file(path: &Path) -> io::Result<Hash> {
+    let (mut file, mut hash) =
+        (BufReader::with_capacity(1 << 18, File::open(path)?), Sha256::new());
+    while let bytes @ [_, ..] = file.fill_buf()? {
+        hash.update(bytes);
+        let read = bytes.len();
+        file.consume(read);
+    }
+    Ok(hash.finalize().into())
+}
+
+/// The running executable, and a hash of it and of the one variable that changes how it computes.
+pub(crate) fn program() -> Result<(PathBuf, String), Error> {
+    let path = std::env::current_exe().map_err(Error::io("the program's own file"))?;
+    let contents = format!("{:?}", of_file(&path).map_err(Error::io(&path))?);
+    Ok((path, short_hex(&digest([contents, std::env::var("LACKI_SIMD").unwrap_or_default()]))))
+}
+
+/// The hash of each data file, as it was when this run first asked.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Files(Arc<Mutex<HashMap<PathBuf, Option<Hash>>>>);
+
+impl Files {
+    /// A pipe or a folder has none.
+    pub fn hash(&self, path: PathBuf) -> Option<Hash> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(path).or_insert_with_key(|path| path.is_file().then(|| of_file(path).ok())?)
+    }
+}
+
+/// A file as a manifest names it, and its hash.
+pub(crate) type Dependency = (PathBuf, Option<Hash>);
+
+/// The files that one cell has named.
+#[derive(Debug)]
+pub(crate) struct Watch(Files, Mutex<Vec<Dependency>>);
+
+impl Watch {
+    pub fn new(files: &Files) -> Self {
+        Self(files.clone(), Mutex::default())
+    }
+
+    pub fn note(&self, folder: &Path, path: &Path) {
+        let dependency = (path.to_owned(), self.0.hash(folder.join(path)));
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).push(dependency);
+    }
+
+    pub fn noted(&self) -> Vec<Dependency> {
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

@@ -1,0 +1,210 @@
+//! `--set`: a manifest with some settings replaced. The result is a manifest like any other, and is what
+//! the tables hold.
+
+use std::str::FromStr;
+
+use toml::{Table, Value};
+
+use crate::Error;
+use crate::cell::Setting;
+use crate::manifest::Manifest;
+
+/// `[PLACE.]KEY=VALUE`, where the place is a method's label or `settings`.
+#[derive(Clone)]
+pub(crate) struct Override {
+    pub text: String,
+    place: Option<String>,
+    key: String,
+    value: Value,
+}
+
+fn scalar(text: &str) -> Value {
+    let text = text.trim();
+    let parsed = text.parse().ok().filter(|value: &Value| !value.is_datetime());
+    parsed.or_else(|| text.parse().ok().map(Value::Float)).unwrap_or_else(|| text.into())
+}
+
+/// `FROM..TO`, `FROM..TO:STEP` or `FROM..TO:xFACTOR`.
+fn range(text: &str) -> Option<Value> {
+    let (from, rest) = text.split_once("..")?;
+    let (to, by) = rest.split_once(':').unwrap_or((rest, "1"));
+    let by = by.strip_prefix('x').map_or(("step", by), |factor| ("factor", factor));
+    let number = |(key, text): (&str, &str)| {
+        Some((key.to_owned(), Some(scalar(text)).filter(|v| v.is_integer() || v.is_float())?))
+    };
+    [("from", from), ("to", to), by]
+        .into_iter()
+        .map(number)
+        .collect::<Option<Table>>()
+        .map(Value::Table)
+}
+
+impl FromStr for Override {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+        let value = match value.trim() {
+            "" => return Err("the value is empty".into()),
+            toml if toml.starts_with(['[', '{', '"', '\'']) => {
+                toml.parse().map_err(|error: toml::de::Error| error.message().to_owned())?
+            }
+            list if list.contains(',') => Value::Array(list.split(',').map(scalar).collect()),
+            other => range(other).unwrap_or_else(|| scalar(other)),
+        };
+        let (place, key) = name
+            .trim()
+            .rsplit_once('.')
+            .map_or((None, name.trim()), |(place, key)| (Some(place.into()), key));
+        Ok(Self { text: text.into(), place, key: key.into(), value })
+    }
+}
+
+fn sections<'a>(
+    document: &'a mut Table,
+    name: &str,
+) -> impl Iterator<Item = &'a mut Table> + use<'a> {
+    document
+        .get_mut(name)
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_table_mut)
+}
+
+fn label(method: &Table) -> &str {
+    method.get("label").or(method.get("kind")).and_then(Value::as_str).unwrap_or_default()
+}
+
+impl Manifest {
+    /// Whether the study knows a setting of the experiment, or of one method. Only its own types can say.
+    fn knows(&self, key: &str, method: Option<&str>) -> bool {
+        let Some(mut cell) =
+            self.cells().find(|cell| method.is_none_or(|label| &*cell.label == label))
+        else {
+            return false;
+        };
+        let (mut shared, value) = (cell.shared.to_vec(), Value::Table(Table::new()));
+        let settings = if method.is_some() { &mut cell.own } else { &mut shared };
+        settings.retain(|setting| &*setting.key != key);
+        settings.insert(0, Setting { key: key.into(), at: 0, value, is_swept: false });
+        cell.shared = shared.into();
+        // No setting takes a table, so a known one is refused by its type.
+        let refusal = self.study.prepare(&cell).err().map(|cause| cause.to_string());
+        refusal.is_some_and(|text| {
+            text.starts_with(&format!("`{key}`: ")) && !text.contains("unknown field")
+        })
+    }
+
+    /// Puts a value wherever it is taken, and says whether that was anywhere.
+    fn apply(&self, Override { place, key, value, .. }: &Override, document: &mut Table) -> bool {
+        let (place, mut places) = (place.as_deref(), Vec::new());
+        let is_shared = || {
+            document.get("settings").is_some_and(|settings| settings.get(key).is_some())
+                || self.knows(key, None)
+        };
+        if place.is_none() && ["seed", "trials"].contains(&&**key) {
+            places.push(document);
+        } else if place == Some("settings") || (place.is_none() && is_shared()) {
+            places.extend(document.entry("settings").or_insert(Table::new().into()).as_table_mut());
+        } else {
+            let takes = |method: &&mut Table| match place {
+                Some(place) => place == label(method),
+                None => {
+                    key != "kind"
+                        && (method.contains_key(key) || self.knows(key, Some(label(method))))
+                }
+            };
+            places.extend(sections(document, "methods").filter(takes));
+        }
+        places.iter_mut().for_each(|section| drop(section.insert(key.clone(), value.clone())));
+        !places.is_empty()
+    }
+
+    /// The manifest with the overrides that it takes, and those overrides.
+    pub fn overridden(self, overrides: &[Override]) -> Result<(Self, Vec<Override>), Error> {
+        let failed =
+            |message: String| Error::Override { file: self.source.display().to_string(), message };
+        let original: Table = self.text.parse().map_err(|error| failed(format!("{error}")))?;
+        let mut document = original.clone();
+        let applied: Vec<_> =
+            overrides.iter().filter(|each| self.apply(each, &mut document)).cloned().collect();
+        if applied.is_empty() || document == original {
+            return Ok((self, applied));
+        }
+        self.follow(&applied, &mut document);
+        let text = toml::to_string(&document).map_err(|error| failed(error.to_string()))?;
+        Ok((
+            Self::parse(&self.source, text, &[self.study]).map_err(Error::after_overrides)?,
+            applied,
+        ))
+    }
+
+    /// Makes the other sections suit the new settings.
+    fn follow(&self, applied: &[Override], document: &mut Table) {
+        let column = |key: &str| match self.study.each() {
+            Some((list, item)) if list == key => item.to_owned(),
+            _ if key == "trials" => "trial".to_owned(),
+            _ => key.to_owned(),
+        };
+        let changed: Vec<String> = applied.iter().map(|each| column(&each.key)).collect();
+        let release = |selector: &mut Table| {
+            selector.retain(|key, _| !changed.iter().any(|name| name == key))
+        };
+        for name in ["figures", "tolerances"] {
+            sections(document, name)
+                .filter_map(|section| section.get_mut("where")?.as_table_mut())
+                .for_each(release);
+        }
+        if let Some(quick) = document.get_mut("quick").and_then(Value::as_table_mut) {
+            release(quick);
+            quick.entry("trial").or_insert(0.into());
+        }
+        // Claims are about the manifest's own settings, with any seed and any number of trials.
+        if changed.iter().any(|key| key != "seed" && key != "trial") {
+            document.remove("claims");
+            let plot = self.study.sweep_plot().unwrap_or_default();
+            let is_new = !plot.is_empty()
+                && !sections(document, "figures")
+                    .any(|figure| figure["plot"].as_str() == Some(plot));
+            if let Some(figures) =
+                document.get_mut("figures").and_then(Value::as_array_mut).filter(|_| is_new)
+            {
+                let name = format!("{}-sweep", self.order());
+                figures.push(
+                    Table::from_iter([("name".into(), name.into()), ("plot".into(), plot.into())])
+                        .into(),
+                );
+            }
+        }
+        let texts: Vec<&str> = applied.iter().map(|each| each.text.as_str()).collect();
+        document.insert("changed".into(), texts.join("; ").into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_of_a_value() {
+        for (given, expected) in [
+            ("5", "5"),
+            (".5", "0.5"),
+            ("max", "'max'"),
+            ("../a.csv", "'../a.csv'"),
+            ("1, 2.5,max", "[1, 2.5, 'max']"),
+            ("[[1, 2], [3]]", "[[1, 2], [3]]"),
+            ("'a,b'", "'a,b'"),
+            ("-1..4", "{ from = -1, to = 4, step = 1 }"),
+            ("0..1:0.25", "{ from = 0, to = 1, step = 0.25 }"),
+            ("1e-3..1:x10", "{ from = 0.001, to = 1, factor = 10 }"),
+        ] {
+            let parsed: Override = format!("gp.2.key={given}").parse().unwrap();
+            assert_eq!(
+                (parsed.place.as_deref(), parsed.value),
+                (Some("gp.2"), expected.parse().unwrap())
+            );
+        }
+    }
+}
