@@ -1,12 +1,11 @@
 //! Predicting and then inserting at each step along a path that fills the unit square.
 
-#[path = "scaling/textbook.rs"]
-mod textbook;
+mod common;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use textbook::Textbook;
+use common::textbook::Textbook;
 
 /// The textbook loop is timed at this many evenly spread sizes. All its steps would take half an hour.
 const PROBES: usize = 200;

@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use serde_json::Value;
+use xtask::duration;
 
 /// Each group of benchmarks: its name, its title, and what varies along it.
 const GROUPS: [[&str; 3]; 5] = [
@@ -30,7 +31,13 @@ const METHODS: [(&str, Colour); 5] = [
 pub struct Bench {
     /// Run only the benchmarks whose names match this regular expression
     filter: Option<String>,
-    /// Where to write bench.md and figures/scaling.svg and .png
+    /// Measure beside other programs, in every case and interface; FILTER is then part of a section's name
+    #[arg(long)]
+    peers: bool,
+    /// With --peers: a folder of CSV files to time as well, each with its target last
+    #[arg(long, value_name = "DIR", requires = "peers")]
+    tables: Option<PathBuf>,
+    /// Where to write the tables and the figure
     #[arg(long, value_name = "DIR", default_value = "out")]
     out: PathBuf,
 }
@@ -40,30 +47,41 @@ type Times = BTreeMap<String, BTreeMap<u64, BTreeMap<String, f64>>>;
 
 impl Bench {
     pub fn run(&self, root: &Path) -> Result<()> {
-        let home = tempfile::tempdir()?;
-        let status = Command::new(env!("CARGO"))
-            .args(["bench", "--package", "xtask", "--bench", "scaling", "--profile", "dev", "--"])
-            .args(&self.filter)
+        let (home, mut cargo) = (tempfile::tempdir()?, Command::new(env!("CARGO")));
+        cargo
+            .args(["bench", "--profile", "dev", "--bench"])
             .env("CRITERION_HOME", home.path())
-            .env("RAYON_NUM_THREADS", "1")
-            .current_dir(root)
-            .status()?;
-        ensure!(status.success(), "the benchmarks failed");
+            .env("RAYON_NUM_THREADS", "1");
+        if self.peers {
+            let built = Command::new(env!("CARGO"))
+                .args(["build", "--bin", "lacki"])
+                .current_dir(root)
+                .status()?;
+            ensure!(built.success(), "the command did not build");
+            cargo.args(["peers", "--"]).arg(std::path::absolute(&self.out)?);
+            cargo.envs(
+                self.tables
+                    .iter()
+                    .flat_map(std::path::absolute)
+                    .map(|folder| ("LACKI_TABLES", folder)),
+            );
+        } else {
+            cargo.args(["scaling", "--"]);
+        }
+        ensure!(
+            cargo.args(&self.filter).current_dir(root).status()?.success(),
+            "the benchmarks failed"
+        );
+        if self.peers {
+            return Ok(());
+        }
         let mut times = Times::new();
         collect(home.path(), &mut times)?;
         ensure!(!times.is_empty(), "no benchmark matches the filter");
 
-        let (table, image) = (table(&times)?, figure(&times).render()?);
-        let files = [
-            ("bench.md", table.as_bytes()),
-            ("figures/scaling.svg", image.svg.as_bytes()),
-            ("figures/scaling.png", &image.png),
-        ];
-        files
-            .iter()
-            .try_for_each(|(name, bytes)| tables::write_atomically(&self.out.join(name), bytes))?;
-        println!("{table}\nThe figure is {}", self.out.join(files[2].0).display());
-        Ok(())
+        let table = table(&times)?;
+        println!("{table}");
+        xtask::write(&self.out, ("bench.md", &table), ("scaling", &figure(&times)))
     }
 }
 
@@ -86,13 +104,6 @@ fn collect(folder: &Path, times: &mut Times) -> Result<()> {
     let group = times.entry(text("group_id")?).or_default();
     group.entry(text("value_str")?.parse()?).or_default().insert(text("function_id")?, seconds);
     Ok(())
-}
-
-fn duration(seconds: f64) -> String {
-    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
-    let (size, unit) = units.into_iter().find(|unit| seconds >= unit.0).unwrap_or((1e-9, "ns"));
-    let decimals = (2.0 - (seconds / size).log10().floor()).max(0.0) as usize;
-    format!("{:.decimals$} {unit}", seconds / size)
 }
 
 fn table(times: &Times) -> Result<String> {

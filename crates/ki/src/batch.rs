@@ -6,12 +6,17 @@ use alloc::vec::Vec;
 use base::check;
 
 use crate::real::{greatest, least};
+use crate::tree::gather;
 use crate::{Error, Model, Prediction, Real, threads};
 
 /// Fewer queries than this are not worth a thread, or an ordering.
 const LEAST_PIECE: usize = 256;
 /// The most queries that are ordered together.
 const MOST_PIECE: usize = 1 << 17;
+/// Queries that go through the tree together.
+const CROWD: usize = 2048;
+/// With fewer samples than this, every query takes much the same path.
+const LEAST_ORDERED: usize = 4000;
 /// Queries are ordered along at most this many inputs.
 const ORDERED_INPUTS: usize = 8;
 
@@ -39,10 +44,21 @@ impl<F: Real> Model<F> {
         };
         let pieces = queries.chunks(piece * inputs).zip(predictions.chunks_mut(piece * outputs));
         let answer = |(queries, predictions): (&[F], &mut [Prediction<F>])| {
-            self.by_location(queries).into_iter().try_for_each(|row| {
-                let query = &queries[row as usize * inputs..][..inputs];
-                self.infer(query, 0..0, &mut predictions[row as usize * outputs..][..outputs])
-            })
+            let (order, mut answers) = (self.by_location(queries), Vec::new());
+            let mut block = Vec::new();
+            for rows in order.chunks(CROWD) {
+                gather(queries, inputs, rows, &mut block);
+                answers.resize(rows.len() * outputs, Prediction::default());
+                self.infer(&block, 0..0, &mut answers)?;
+                for (&row, answers) in rows.iter().zip(answers.chunks(outputs)) {
+                    // A call to copy just one would cost a tenth of the query.
+                    predictions[row as usize * outputs] = answers[0];
+                    if outputs > 1 {
+                        predictions[row as usize * outputs..][..outputs].copy_from_slice(answers);
+                    }
+                }
+            }
+            Ok(())
         };
         threads::map(pieces, answer).into_iter().collect()
     }
@@ -51,7 +67,7 @@ impl<F: Real> Model<F> {
     /// which is then in the cache and in the branch predictor.
     fn by_location(&self, queries: &[F]) -> Vec<u32> {
         let rows = queries.chunks_exact(self.inputs());
-        if rows.len() < LEAST_PIECE {
+        if rows.len() < LEAST_PIECE || self.len() < LEAST_ORDERED {
             return (0..rows.len() as u32).collect();
         }
         let ordered = self.inputs().min(ORDERED_INPUTS);

@@ -3,18 +3,14 @@
 //! A sample changes either only if it lies outside the envelope of the others, so the search for its
 //! partners prunes as a prediction does. Both are maxima, and so depend on no order.
 
-use alloc::vec::Vec;
-use core::ops::Range;
-
-use base::Progress;
 use pulp::Simd;
 
 use crate::geometry::Side;
 use crate::lanes::Lanes;
 use crate::pack::{All, Operand, Pack};
 use crate::real::{greatest, rounding};
-use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Rows, Tree};
-use crate::{Error, Real, threads};
+use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Rows, Slot, Tree};
+use crate::{Error, Real};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Learnt<F> {
@@ -34,15 +30,15 @@ pub(crate) struct Rule<F> {
 }
 
 /// The search for one sample's partners.
-struct Partners<'a, F> {
-    rule: Rule<F>,
-    outputs: &'a [F],
-    noise: F,
+pub(crate) struct Partners<'a, F> {
+    pub rule: Rule<F>,
+    pub outputs: &'a [F],
+    pub noise: F,
     /// The ceiling's side finds partners below the sample, and the floor's those above.
-    both_sides: bool,
-    learnt: Learnt<F>,
+    pub both_sides: bool,
+    pub learnt: Learnt<F>,
     /// If given, `learnt` stays, and what each partner teaches goes here, by its tag less the first.
-    each: Option<(u32, &'a mut [Learnt<F>])>,
+    pub each: Option<(u32, &'a mut [Learnt<F>])>,
 }
 
 impl<F: Real> Partners<'_, F> {
@@ -76,40 +72,6 @@ impl<F: Real> Partners<'_, F> {
         (slopes, allowances.if_below(gaps, gaps, zero))
     }
 
-    /// Negative for the children that may hold a partner on one side.
-    #[inline(always)]
-    fn promise_on<S: Simd>(
-        &self,
-        probe: &Probe<'_, F, S>,
-        node: &[Lanes<F, FAN>],
-        reach: Pack<F, S, FAN>,
-        side: Side,
-    ) -> Pack<F, S, FAN> {
-        let (simd, Learnt { lipschitz, gap }) = (probe.ruler.simd, self.learnt);
-        let zero = All(F::zero()).pack(simd);
-        let allowances = self.allowances(simd, probe.layout.noise.map(|column| &node[2 * column]));
-        // A box that touches the sample may hold one so near that it raises the constant, unless
-        // all its samples are repeats of this one.
-        let (mut known_gap, mut excused) = (All(gap).pack(simd), allowances);
-        if self.rule.is_fixed {
-            excused = excused.max(known_gap);
-        } else if gap > F::zero() {
-            known_gap = zero.if_below(probe.ruler.across_boxes(node, side), zero, known_gap);
-        }
-        excused = excused * All(F::one() - rounding(F::one()));
-        let mut promise = zero;
-        for (output, &y) in self.outputs.iter().enumerate() {
-            let extreme = &node[probe.layout.extreme(output, side)];
-            let differences = (All(y).pack(simd) - extreme) * All(side.signed(F::one()));
-            let (slopes, gaps) = self.demands(simd, [differences, allowances, reach]);
-            let by_box = (All(lipschitz).pack(simd) - slopes).min(known_gap - gaps);
-            let cones = probe.with_cones(All(F::neg_infinity()).pack(simd), node, output, side);
-            let by_cones = cones - All(side.signed(y) + rounding(y.abs())) + excused;
-            promise = promise.min(by_box.max(by_cones));
-        }
-        promise
-    }
-
     /// Pairs the sample with a leaf's, on one side or on both at once.
     #[inline(always)]
     fn judge<S: Simd>(
@@ -121,7 +83,9 @@ impl<F: Real> Partners<'_, F> {
         let simd = probe.ruler.simd;
         let reach = probe.ruler.to_samples(leaf.data, side.unwrap_or(Side::Ceiling));
         let allowances = self.allowances(simd, probe.layout.noise.map(|column| &leaf.data[column]));
-        for (&y, others) in self.outputs.iter().zip(&leaf.data[probe.layout.inputs..]) {
+        for (&y, others) in
+            self.outputs[..probe.layout.outputs].iter().zip(&leaf.data[probe.layout.inputs..])
+        {
             let differences = match side {
                 None => (All(y).pack(simd) - others).abs(),
                 Some(side) => (All(y).pack(simd) - others) * All(side.signed(F::one())),
@@ -149,19 +113,38 @@ impl<F: Real> Partners<'_, F> {
 }
 
 impl<F: Real> Goal<F> for Partners<'_, F> {
+    const IS_COMMON: bool = true;
+
     type Bounds<S: Simd> = Promise<F, S>;
 
     #[inline(always)]
     fn bound<S: Simd>(&self, probe: &Probe<'_, F, S>, node: &[Lanes<F, FAN>]) -> Self::Bounds<S> {
-        let mut reach = probe.ruler.to_boxes(node, Side::Ceiling);
-        let mut promise = self.promise_on(probe, node, reach, Side::Ceiling);
-        if self.both_sides {
-            if probe.ruler.one_sided {
-                reach = probe.ruler.to_boxes(node, Side::Floor);
+        let (simd, Learnt { lipschitz, gap }) = (probe.ruler.simd, self.learnt);
+        let (zero, reach) = (All(F::zero()).pack(simd), probe.ruler.to_boxes(node));
+        let allowances = self.allowances(simd, probe.layout.noise.map(|column| &node[2 * column]));
+        let excused = if self.rule.is_fixed { allowances.max(All(gap)) } else { allowances };
+        let (excused, mut open) = (excused * All(F::one() - rounding(F::one())), zero);
+        for (output, &y) in self.outputs[..probe.layout.outputs].iter().enumerate() {
+            let tilted = probe.tilted(node, output, lipschitz, reach);
+            for &side in &Side::BOTH[..1 + usize::from(self.both_sides)] {
+                // A box that touches the sample may hold one so near that it raises the constant, unless
+                // all its samples are repeats of this one.
+                let mut known_gap = All(gap).pack(simd);
+                if !self.rule.is_fixed && gap > F::zero() {
+                    known_gap =
+                        zero.if_below(probe.ruler.across_boxes(node, side), zero, known_gap);
+                }
+                let extreme = &node[probe.layout.extreme(output, side)];
+                let differences = (All(y).pack(simd) - extreme) * All(side.signed(F::one()));
+                let (slopes, gaps) =
+                    self.demands(simd, [differences, allowances, reach[side as usize]]);
+                let by_box = (All(lipschitz).pack(simd) - slopes).min(known_gap - gaps);
+                let by_tilt =
+                    tilted[side as usize] - All(side.signed(y) + rounding(y.abs())) + excused;
+                open = open.min(by_box.max(by_tilt));
             }
-            promise = promise.min(self.promise_on(probe, node, reach, Side::Floor));
         }
-        Promise { open: promise, rank: reach }
+        Promise { open, rank: reach[0] }
     }
 
     #[inline(always)]
@@ -170,7 +153,7 @@ impl<F: Real> Goal<F> for Partners<'_, F> {
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>) {
+    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>, _: Slot) {
         let sides: &[_] = match (probe.ruler.one_sided, self.both_sides) {
             (false, _) => &[None],
             (true, false) => &[Some(Side::Ceiling)],
@@ -195,11 +178,6 @@ impl<F: Real> Learnt<F> {
     }
 }
 
-/// Leaves whose samples one thread takes at a time.
-const PIECE: usize = 32;
-/// Pieces for each thread between two reports of progress.
-const PIECES_A_REPORT: usize = 8;
-
 impl<F: Real> Rule<F> {
     /// Adds what one sample teaches when it is paired with each sample of `tree`.
     #[inline]
@@ -207,12 +185,12 @@ impl<F: Real> Rule<F> {
         self,
         tree: &Tree<F>,
         sample: &Rows<'_, F>,
-        both_sides: bool,
         learnt: Learnt<F>,
     ) -> Result<Learnt<F>, Error> {
         let (outputs, noise) = (sample.outputs, sample.noise.first().copied().unwrap_or_default());
-        let mut partners = Partners { rule: self, outputs, noise, both_sides, learnt, each: None };
-        tree.search(sample.inputs, learnt.lipschitz, &mut partners)?;
+        let mut partners =
+            Partners { rule: self, outputs, noise, both_sides: true, learnt, each: None };
+        tree.search(sample.inputs, None, &mut partners)?;
         partners.learnt.checked()
     }
 
@@ -234,68 +212,6 @@ impl<F: Real> Rule<F> {
             learnt,
             each: Some((first_tag, lessons)),
         };
-        tree.search(input, learnt.lipschitz, &mut partners)
-    }
-
-    /// Adds what the samples of `new` teach, among themselves and with those of `old`.
-    pub fn pair_all(
-        self,
-        new: &mut Tree<F>,
-        old: &Tree<F>,
-        learnt: Learnt<F>,
-        progress: Progress<'_>,
-    ) -> Result<Learnt<F>, Error> {
-        // One sample of each leaf brings the constant near its end, and so sharpens the cones.
-        let learnt = self.pair_lanes(new, old, 0..1, learnt, progress)?;
-        new.steepen(learnt.lipschitz);
-        self.pair_lanes(new, old, 1..LEAF, learnt, progress)
-    }
-
-    fn pair_lanes(
-        self,
-        new: &Tree<F>,
-        old: &Tree<F>,
-        lanes: Range<usize>,
-        mut learnt: Learnt<F>,
-        progress: Progress<'_>,
-    ) -> Result<Learnt<F>, Error> {
-        let (leaves, piece) = (new.leaf_count(), PIECE * LEAF / lanes.len());
-        let round =
-            if leaves <= piece { piece } else { piece * PIECES_A_REPORT * threads::count() };
-        for start in (0..leaves).step_by(round) {
-            let done = lanes.start as f64 + (lanes.len() * start) as f64 / leaves as f64;
-            if progress(done / LEAF as f64).is_break() {
-                return Err(Error::Cancelled);
-            }
-            let found = threads::map((start..leaves.min(start + round)).step_by(piece), |first| {
-                let mut leaves = (first..leaves.min(first + piece)).map(|index| new.leaf(index));
-                leaves
-                    .try_fold(learnt, |learnt, leaf| self.pair_leaf(new, old, leaf, &lanes, learnt))
-            });
-            for found in found {
-                learnt = learnt.join(found?);
-            }
-        }
-        Ok(learnt)
-    }
-
-    fn pair_leaf(
-        self,
-        new: &Tree<F>,
-        old: &Tree<F>,
-        leaf: Block<'_, F, LEAF>,
-        lanes: &Range<usize>,
-        mut learnt: Learnt<F>,
-    ) -> Result<Learnt<F>, Error> {
-        let mut buffer = Vec::new();
-        for lane in lanes.start..lanes.end.min(leaf.len) {
-            let sample = &new.layout.unpack((leaf, lane), &mut buffer);
-            // Within `new`, the higher sample of each pair finds the lower.
-            learnt = self.pair(new, sample, false, learnt)?;
-            if old.len > 0 {
-                learnt = self.pair(old, sample, true, learnt)?;
-            }
-        }
-        Ok(learnt)
+        tree.search(input, None, &mut partners)
     }
 }

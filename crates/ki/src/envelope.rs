@@ -8,7 +8,7 @@ use crate::geometry::Side;
 use crate::lanes::Lanes;
 use crate::pack::{All, Operand, Pack};
 use crate::real::{greatest, least};
-use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise};
+use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Slot};
 use crate::{Error, Model, Real};
 
 /// The inference about one output at one input.
@@ -31,6 +31,7 @@ impl<F: Real> Prediction<F> {
 }
 
 /// The lowest cone on each side of `G` outputs at once. The floor's is negated.
+#[derive(Clone)]
 struct Lowest<F, const G: usize, const TRACES: bool = false> {
     outputs: [usize; G],
     lipschitz: F,
@@ -45,19 +46,24 @@ struct Lowest<F, const G: usize, const TRACES: bool = false> {
 
 impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
     #[inline]
-    fn search(
-        model: &Model<F>,
-        query: &[F],
-        left_out: &Range<u64>,
-        outputs: [usize; G],
-    ) -> Result<Self, Error> {
+    fn new(model: &Model<F>, left_out: &Range<u64>, outputs: [usize; G]) -> Self {
         let count = left_out.end.min(model.next_number).saturating_sub(left_out.start);
         let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
         let (lipschitz, noise_bound) = (model.lipschitz(), model.noise_bound());
-        let best = [[F::infinity(); 2]; G];
-        let mut lowest = Self { outputs, lipschitz, noise_bound, left_out, best, tags: [0; 2] };
-        model.tree.search(query, lipschitz, &mut lowest)?;
-        Ok(lowest)
+        Self {
+            outputs,
+            lipschitz,
+            noise_bound,
+            left_out,
+            best: [[F::infinity(); 2]; G],
+            tags: [0; 2],
+        }
+    }
+
+    /// The clamp changes nothing, but tells the compiler which output a model's only one is.
+    #[inline(always)]
+    fn output<S>(&self, probe: &Probe<'_, F, S>, at: usize) -> usize {
+        self.outputs[at].min(probe.layout.outputs - 1)
     }
 
     #[inline(always)]
@@ -75,13 +81,8 @@ impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
 
     /// `L dᵅ` to each sample of a leaf, and ∞ to those left out.
     #[inline(always)]
-    fn rise<S: Simd>(
-        &self,
-        probe: &Probe<'_, F, S>,
-        leaf: Block<'_, F, LEAF>,
-        side: Side,
-    ) -> Pack<F, S, LEAF> {
-        let rise = probe.ruler.to_samples(leaf.data, side) * All(self.lipschitz);
+    fn rise<S: Simd>(&self, leaf: Block<'_, F, LEAF>, reach: Pack<F, S, LEAF>) -> Pack<F, S, LEAF> {
+        let rise = reach * All(self.lipschitz);
         if self.left_out.1 == 0 { rise } else { rise + &exclusions(leaf.tags, self.left_out) }
     }
 
@@ -95,7 +96,7 @@ impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
     ) {
         let noise = probe.layout.noise.map(|column| &leaf.data[column]);
         for at in 0..G {
-            let cones = side.add(rise, &leaf.data[probe.layout.inputs + self.outputs[at]]);
+            let cones = side.add(rise, &leaf.data[probe.layout.inputs + self.output(probe, at)]);
             let cones = self.with_noise(probe.ruler.simd, cones, noise);
             let lowest = cones.least();
             if TRACES && lowest < self.best[at][side as usize] {
@@ -104,22 +105,6 @@ impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
             }
             self.best[at][side as usize] = least(self.best[at][side as usize], lowest);
         }
-    }
-
-    /// The box bound and the cone bound on one side, whichever is higher.
-    #[inline(always)]
-    fn bound_side<S: Simd>(
-        &self,
-        probe: &Probe<'_, F, S>,
-        node: &[Lanes<F, FAN>],
-        reach: Pack<F, S, FAN>,
-        output: usize,
-        side: Side,
-    ) -> Pack<F, S, FAN> {
-        let by_box =
-            side.add(reach * All(self.lipschitz), &node[probe.layout.extreme(output, side)]);
-        let bound = probe.with_cones(by_box, node, output, side);
-        self.with_noise(probe.ruler.simd, bound, probe.layout.noise.map(|column| &node[2 * column]))
     }
 }
 
@@ -130,59 +115,70 @@ fn exclusions<F: Real>(tags: &[u32; LEAF], (first, count): (u32, u32)) -> Lanes<
 }
 
 impl<F: Real, const G: usize, const TRACES: bool> Goal<F> for Lowest<F, G, TRACES> {
-    type Bounds<S: Simd> = [[Pack<F, S, FAN>; 2]; G];
+    const IS_COMMON: bool = G == 1 && !TRACES;
+
+    /// On each side of each output, and the reach on both sides together.
+    type Bounds<S: Simd> = ([[Pack<F, S, FAN>; 2]; G], Pack<F, S, FAN>);
 
     #[inline(always)]
     fn bound<S: Simd>(&self, probe: &Probe<'_, F, S>, node: &[Lanes<F, FAN>]) -> Self::Bounds<S> {
-        let up = probe.ruler.to_boxes(node, Side::Ceiling);
-        let down = if probe.ruler.one_sided { probe.ruler.to_boxes(node, Side::Floor) } else { up };
-        let mut bounds = [[up; 2]; G];
-        for (bounds, &output) in bounds.iter_mut().zip(&self.outputs) {
-            bounds[0] = self.bound_side(probe, node, up, output, Side::Ceiling);
-            bounds[1] = self.bound_side(probe, node, down, output, Side::Floor);
+        let (reach, noise) =
+            (probe.ruler.to_boxes(node), probe.layout.noise.map(|column| &node[2 * column]));
+        let mut bounds = [reach; G];
+        for (at, bounds) in bounds.iter_mut().enumerate() {
+            let output = self.output(probe, at);
+            let tilted = probe.tilted(node, output, self.lipschitz, reach);
+            for side in Side::BOTH {
+                let at = side as usize;
+                let by_box = side.add(
+                    reach[at] * All(self.lipschitz),
+                    &node[probe.layout.extreme(output, side)],
+                );
+                bounds[at] = self.with_noise(probe.ruler.simd, by_box.max(tilted[at]), noise);
+            }
         }
-        bounds
+        (bounds, reach[0] + reach[1])
     }
 
     #[inline(always)]
-    fn promise<S: Simd>(&self, bounds: &Self::Bounds<S>) -> Promise<F, S> {
+    fn first_ranks<S: Simd>(&self, (_, reach): &Self::Bounds<S>) -> Option<Pack<F, S, FAN>> {
+        (self.best[0][0] == F::infinity()).then_some(*reach)
+    }
+
+    #[inline(always)]
+    fn promise<S: Simd>(&self, (bounds, _): &Self::Bounds<S>) -> Promise<F, S> {
         let mut promise = bounds[0][0] - All(self.best[0][0]);
         for at in 1..2 * G {
             promise = promise.min(bounds[at / 2][at % 2] - All(self.best[at / 2][at % 2]));
         }
-        // The child that could gain the most comes first, once there is something to gain on.
-        let rank =
-            if self.best[0][0] < F::infinity() { promise } else { bounds[0][0] + bounds[0][1] };
-        Promise { open: promise, rank }
+        // The child that could gain the most comes first.
+        Promise { open: promise, rank: promise.max(All(F::min_value())) }
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>) {
-        let mut rise = self.rise(probe, leaf, Side::Ceiling);
+    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>, _: Slot) {
+        let mut rise = self.rise(leaf, probe.ruler.to_samples(leaf.data, Side::Ceiling));
         self.lower(probe, leaf, rise, Side::Ceiling);
         if probe.ruler.one_sided {
-            rise = self.rise(probe, leaf, Side::Floor);
+            rise = self.rise(leaf, probe.ruler.any_to_samples(leaf.data, Side::Floor));
         }
         self.lower(probe, leaf, rise, Side::Floor);
     }
 }
 
 impl<F: Real> Model<F> {
-    /// Predicts every output at a query that has been checked.
+    /// Predicts every output at one or more queries that have been checked. One query allocates nothing.
     #[inline]
     pub(crate) fn infer(
         &self,
-        query: &[F],
+        queries: &[F],
         left_out: Range<u64>,
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
-        for (first, group) in (0..).step_by(4).zip(predictions.chunks_mut(4)) {
-            match group.len() {
-                1 => self.infer_group::<1>(query, &left_out, first, group)?,
-                _ => self.infer_group::<4>(query, &left_out, first, group)?,
-            }
-        }
-        Ok(())
+        (0..self.outputs()).step_by(4).try_for_each(|first| match self.outputs() - first {
+            1 => self.infer_group::<1>(queries, &left_out, first, predictions),
+            _ => self.infer_group::<4>(queries, &left_out, first, predictions),
+        })
     }
 
     pub(crate) fn find_witnesses(
@@ -190,30 +186,44 @@ impl<F: Real> Model<F> {
         query: &[F],
         left_out: Range<u64>,
     ) -> Result<Option<(u64, u64)>, Error> {
-        let lowest = Lowest::<F, 1, true>::search(self, query, &left_out, [0])?;
+        let mut lowest = Lowest::<F, 1, true>::new(self, &left_out, [0]);
+        self.tree.search(query, None, &mut lowest)?;
         let age = |tag: u32| u64::from((self.next_number as u32).wrapping_sub(tag));
         let [ceiling, floor] = lowest.tags.map(|tag| self.next_number.wrapping_sub(age(tag)));
         Ok((lowest.best[0][0] < F::infinity()).then_some((floor, ceiling)))
     }
 
+    /// Predicts up to `G` outputs, from the `first`.
     #[inline]
     fn infer_group<const G: usize>(
         &self,
-        query: &[F],
+        queries: &[F],
         left_out: &Range<u64>,
         first: usize,
-        group: &mut [Prediction<F>],
+        predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
-        let outputs = core::array::from_fn(|at| first + at.min(group.len() - 1));
-        let lowest = Lowest::<F, G>::search(self, query, left_out, outputs)?;
+        let outputs = core::array::from_fn(|at| (first + at).min(self.outputs() - 1));
+        let mut lowest = Lowest::<F, G>::new(self, left_out, outputs);
         let noise = if self.noise_fn.is_some() { F::zero() } else { lowest.noise_bound };
-        for ((prediction, [ceiling, floor]), output) in
-            group.iter_mut().zip(lowest.best).zip(outputs)
-        {
-            let prior = self.prior.at(query, output)?;
-            *prediction = settle(F::zero() - floor - noise, ceiling + noise, prior);
+        let conclude = |query: &[F], lowest: &Lowest<F, G>, row: &mut [Prediction<F>]| {
+            for ([ceiling, floor], output) in lowest.best.into_iter().zip(outputs) {
+                row[output] = settle(
+                    F::zero() - floor - noise,
+                    ceiling + noise,
+                    self.prior.at(query, output)?,
+                );
+            }
+            Ok(())
+        };
+        if queries.len() == self.inputs() {
+            self.tree.search(queries, None, &mut lowest)?;
+            return conclude(queries, &lowest, predictions);
         }
-        Ok(())
+        let mut goals = alloc::vec![lowest; queries.len() / self.inputs()];
+        self.tree.search_all(queries, None, &mut goals)?;
+        let rows =
+            queries.chunks_exact(self.inputs()).zip(predictions.chunks_exact_mut(self.outputs()));
+        rows.zip(&goals).try_for_each(|((query, row), lowest)| conclude(query, lowest, row))
     }
 }
 

@@ -12,9 +12,9 @@ use pulp::Simd;
 
 use crate::lanes::Lanes;
 use crate::metric::Coordinates;
-use crate::pack::{All, Operand, Pack};
+use crate::pack::{All, Operand, Pack, once};
 use crate::real::rounding;
-use crate::{Axis, Metric, Norm, Point, Real};
+use crate::{Axis, Error, Metric, Norm, Point, Real};
 
 /// The floor is minus the ceiling of the negated outputs, so one piece of code serves both sides.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,16 +82,21 @@ pub(crate) struct Geometry<F> {
 }
 
 /// A query's view of the geometry.
+#[derive(Clone, Copy)]
 pub(crate) struct Ruler<'a, F, S> {
     pub simd: S,
-    geometry: &'a Geometry<F>,
+    pub inputs: &'a [Input<F>],
+    pub norm: Norm,
+    metric: Option<&'a dyn Metric<F>>,
+    exponent: F,
     pub query: &'a [F],
     /// The ceiling and the floor measure differently.
     pub one_sided: bool,
-    /// Every axis is plain.
-    plain: bool,
+    simple: bool,
+    /// Every weight is 1.
+    unweighted: bool,
     /// A distance from the user's metric that was not one.
-    pub invalid: Cell<Option<F>>,
+    invalid: &'a Cell<Option<F>>,
 }
 
 /// Where in a box a distance is measured to. A sample is a box of one point.
@@ -104,43 +109,135 @@ enum To {
 
 impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
     #[inline(always)]
-    pub fn new(simd: S, geometry: &'a Geometry<F>, query: &'a [F]) -> Self {
+    pub fn new(
+        simd: S,
+        geometry: &'a Geometry<F>,
+        query: &'a [F],
+        invalid: &'a Cell<Option<F>>,
+    ) -> Self {
         let axes = || geometry.inputs.iter().map(|input| input.axis);
         let plain = axes().all(|axis| matches!(axis, Axis::Plain));
         let one_sided = !plain && axes().any(|axis| matches!(axis, Axis::Rising | Axis::Falling));
-        Self { simd, geometry, query, one_sided, plain, invalid: Cell::new(None) }
+        let simple = plain && geometry.metric.is_none() && geometry.exponent == F::one();
+        let unweighted = geometry.inputs.iter().all(|input| input.weight == F::one());
+        let Geometry { ref inputs, norm, ref metric, exponent } = *geometry;
+        Self {
+            simd,
+            inputs,
+            norm,
+            metric: metric.as_deref(),
+            exponent,
+            query,
+            one_sided,
+            simple,
+            unweighted,
+            invalid,
+        }
+    }
+
+    /// Whether the user's metric has given nothing but distances.
+    #[inline(always)]
+    pub fn verdict(&self) -> Result<(), Error> {
+        self.invalid.get().map_or(Ok(()), |distance| Err(Error::Distance(distance.into())))
+    }
+
+    /// Whether every axis is plain, in a norm, with the exponent 1.
+    #[inline(always)]
+    pub fn is_simple(&self) -> bool {
+        self.simple
+    }
+
+    /// The same ruler, if it is simple and has this many inputs.
+    #[inline(always)]
+    pub fn assuming(&self, count: usize) -> Self {
+        Self {
+            inputs: &self.inputs[..count],
+            query: &self.query[..count],
+            one_sided: false,
+            simple: true,
+            ..*self
+        }
     }
 
     /// The reach to each sample of a leaf, whose first columns are the inputs.
     #[inline(always)]
-    pub fn to_samples<const N: usize>(&self, columns: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
-        self.power(self.distances(columns, To::Sample, side))
+    pub fn to_samples<const N: usize>(self, columns: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+        if self.simple {
+            self.plain_distances(columns, To::Sample)
+        } else {
+            self.any_to_samples(columns, side)
+        }
     }
 
-    /// A lower bound on the reach into each box of a node, whose first rows are the least and the
-    /// greatest value of each input in turn.
+    /// For the ceiling and for the floor, a lower bound on the reach into each box of a node, whose first
+    /// rows are the least and the greatest value of each input in turn.
     #[inline(always)]
-    pub fn to_boxes<const N: usize>(&self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
-        let near = self.distances(rows, To::Nearest, side);
-        let reach = self.power(near);
-        if self.geometry.exponent == F::one() || self.geometry.exponent == F::nearest(0.5) {
-            return reach;
+    pub fn to_boxes<const N: usize>(self, rows: &[Lanes<F, N>]) -> [Pack<F, S, N>; 2] {
+        if self.simple {
+            return [self.plain_distances(rows, To::Nearest); 2];
         }
-        // `pow` is not monotone to the last bit. A box of repeats needs no margin, and must have
-        // none, or a tie would open every one of them.
-        let shrink = F::one() - rounding(F::one()) - F::nearest(2.0 * math::POW_ERROR);
-        near.if_below(self.across_boxes(rows, side), reach * All(shrink), reach)
+        let up = self.any_to_boxes(rows, Side::Ceiling);
+        [up, if self.one_sided { self.any_to_boxes(rows, Side::Floor) } else { up }]
+    }
+
+    // The next three are compiled once, and not into every search.
+
+    #[inline(never)]
+    pub fn any_to_samples<const N: usize>(
+        self,
+        columns: &[Lanes<F, N>],
+        side: Side,
+    ) -> Pack<F, S, N> {
+        self.simd.vectorize(once(
+            #[inline(always)]
+            || self.power(self.distances(columns, To::Sample, side)),
+        ))
+    }
+
+    #[inline(never)]
+    fn any_to_boxes<const N: usize>(self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+        self.simd.vectorize(once(
+            #[inline(always)]
+            || {
+                let near = self.distances(rows, To::Nearest, side);
+                let reach = self.power(near);
+                if self.exponent == F::one() || self.exponent == F::nearest(0.5) {
+                    return reach;
+                }
+                // `pow` is not monotone to the last bit. A box of repeats needs no margin, and must have
+                // none, or a tie would open every one of them.
+                let shrink = F::one() - rounding(F::one()) - F::nearest(2.0 * math::POW_ERROR);
+                near.if_below(self.across_boxes(rows, side), reach * All(shrink), reach)
+            },
+        ))
     }
 
     /// An upper bound on the distance to the samples in each box.
+    #[inline(never)]
+    pub fn across_boxes<const N: usize>(self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+        self.simd.vectorize(once(
+            #[inline(always)]
+            || self.distances(rows, To::Farthest, side),
+        ))
+    }
+
+    /// Values along one input, times its weight.
     #[inline(always)]
-    pub fn across_boxes<const N: usize>(&self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
-        self.distances(rows, To::Farthest, side)
+    pub fn weighted<const N: usize>(
+        &self,
+        input: &Input<F>,
+        values: impl Operand<F, S, N>,
+    ) -> Pack<F, S, N> {
+        if self.unweighted {
+            values.pack(self.simd)
+        } else {
+            values.pack(self.simd) * All(input.weight)
+        }
     }
 
     #[inline(always)]
     fn power<const N: usize>(&self, distances: Pack<F, S, N>) -> Pack<F, S, N> {
-        let exponent = self.geometry.exponent;
+        let exponent = self.exponent;
         if exponent == F::one() {
             distances
         } else if exponent == F::nearest(0.5) {
@@ -154,15 +251,47 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
 
     #[inline(always)]
     fn distances<const N: usize>(&self, data: &[Lanes<F, N>], to: To, side: Side) -> Pack<F, S, N> {
-        if let Some(metric) = &self.geometry.metric {
-            return self.ask(&**metric, data, to).pack(self.simd);
+        if let Some(metric) = self.metric {
+            return ask(metric, self.query, self.invalid, data, to).pack(self.simd);
         }
         // Each call is inlined with its norm known, and so gets a loop of its own.
-        match self.geometry.norm {
+        match self.norm {
             Norm::Max => self.fold(data, to, side, Norm::Max),
             Norm::Manhattan => self.fold(data, to, side, Norm::Manhattan),
             Norm::Euclidean => self.fold(data, to, side, Norm::Euclidean).sqrt(),
         }
+    }
+
+    /// What [`distances`](Self::distances) gives where every axis is plain.
+    #[inline(always)]
+    fn plain_distances<const N: usize>(&self, data: &[Lanes<F, N>], to: To) -> Pack<F, S, N> {
+        match self.norm {
+            Norm::Max => self.plain_fold(data, to, Norm::Max),
+            Norm::Manhattan => self.plain_fold(data, to, Norm::Manhattan),
+            Norm::Euclidean => self.plain_fold(data, to, Norm::Euclidean).sqrt(),
+        }
+    }
+
+    #[inline(always)]
+    fn plain_fold<const N: usize>(
+        &self,
+        data: &[Lanes<F, N>],
+        to: To,
+        norm: Norm,
+    ) -> Pack<F, S, N> {
+        let (mut total, step) =
+            (All(F::zero()).pack(self.simd), if to == To::Sample { 1 } else { 2 });
+        let along = self.query.iter().zip(data[..step * self.query.len()].chunks_exact(step));
+        if self.unweighted {
+            for (&x, data) in along {
+                total = combine(norm, total, self.gap(x, data, to, norm));
+            }
+        } else {
+            for ((&x, data), input) in along.zip(self.inputs) {
+                total = combine(norm, total, self.gap(x, data, to, norm) * All(input.weight));
+            }
+        }
+        total
     }
 
     /// Combines the weighted gaps along the inputs, first to last.
@@ -176,22 +305,15 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
     ) -> Pack<F, S, N> {
         let (zero, mut total) = (All(F::zero()), All(F::zero()).pack(self.simd));
         let data = data.chunks_exact(if to == To::Sample { 1 } else { 2 });
-        let inputs = self.geometry.inputs.iter().zip(self.query).zip(data);
-        if self.plain {
-            for ((input, &x), data) in inputs {
-                total = combine(norm, total, self.gap(x, data, to) * All(input.weight));
-            }
-            return total;
-        }
-        for ((input, &x), data) in inputs {
+        for ((input, &x), data) in self.inputs.iter().zip(self.query).zip(data) {
             let (low, high) = ends(data, to);
             let wrapped = input.wrap(x);
             let x = All(wrapped).pack(self.simd);
             let gap = match input.axis {
-                Axis::Plain => self.gap(wrapped, data, to),
+                Axis::Plain => self.gap(wrapped, data, to, norm),
                 Axis::Periodic(period) => {
                     let long_way = (x - low).max(high.pack(self.simd) - x);
-                    self.gap(wrapped, data, to).min(All(period).pack(self.simd) - long_way)
+                    self.gap(wrapped, data, to, norm).min(All(period).pack(self.simd) - long_way)
                 }
                 _ if input.counts(side).0 => (x - high).max(zero),
                 _ => (low.pack(self.simd) - x).max(zero),
@@ -201,40 +323,40 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         total
     }
 
-    /// The gap along a plain input.
+    /// The gap along a plain input. The max norm starts from 0, so there it may be negative inside a box.
     #[inline(always)]
-    fn gap<const N: usize>(&self, x: F, data: &[Lanes<F, N>], to: To) -> Pack<F, S, N> {
+    fn gap<const N: usize>(&self, x: F, data: &[Lanes<F, N>], to: To, norm: Norm) -> Pack<F, S, N> {
         let (x, (low, high)) = (All(x).pack(self.simd), ends(data, to));
         match to {
             To::Sample => (x - low).abs(),
+            _ if norm == Norm::Max => (x - high).max(low.pack(self.simd) - x),
             _ => (x - high).max(low.pack(self.simd) - x).max(All(F::zero())),
         }
     }
+}
 
-    /// Calls the user's metric for each lane.
-    #[inline(never)]
-    fn ask<const N: usize>(
-        &self,
-        metric: &dyn Metric<F>,
-        data: &[Lanes<F, N>],
-        to: To,
-    ) -> Lanes<F, N> {
-        let (query, inputs) = (Point(&self.query), self.query.len());
-        Lanes::from_fn(|lane| {
-            let every = |step, first| Lane { columns: &data[first..step * inputs], step, lane };
-            let distance = match to {
-                To::Sample => metric.distance(query, Point(&every(1, 0))),
-                To::Nearest => {
-                    metric.distance_to_box(query, Point(&every(2, 0)), Point(&every(2, 1)))
-                }
-                To::Farthest => return F::infinity(),
-            };
-            if !(0.0..=F::LIMIT).contains(&distance.into()) {
-                self.invalid.set(Some(distance));
-            }
-            distance.abs()
-        })
-    }
+/// Calls the user's metric for each lane.
+#[inline(never)]
+fn ask<F: Real, const N: usize>(
+    metric: &dyn Metric<F>,
+    query: &[F],
+    invalid: &Cell<Option<F>>,
+    data: &[Lanes<F, N>],
+    to: To,
+) -> Lanes<F, N> {
+    let (query, inputs) = (Point(&query), query.len());
+    Lanes::from_fn(|lane| {
+        let every = |step, first| Lane { columns: &data[first..step * inputs], step, lane };
+        let distance = match to {
+            To::Sample => metric.distance(query, Point(&every(1, 0))),
+            To::Nearest => metric.distance_to_box(query, Point(&every(2, 0)), Point(&every(2, 1))),
+            To::Farthest => return F::infinity(),
+        };
+        if !(0.0..=F::LIMIT).contains(&distance.into()) {
+            invalid.set(Some(distance));
+        }
+        distance.abs()
+    })
 }
 
 /// The low and the high end of each box along one input. Swapped, they give the farthest gap.

@@ -47,6 +47,11 @@ impl<F: Real, const N: usize> Lanes<F, N> {
         self.reduce(greatest)
     }
 
+    #[inline(always)]
+    pub fn sum(&self) -> F {
+        self.reduce(F::add)
+    }
+
     /// Reduces as a tree, since the compiler may not reorder a chain of comparisons.
     #[inline(always)]
     fn reduce(&self, pick: impl Fn(F, F) -> F + Copy) -> F {

@@ -24,7 +24,7 @@
 //! about as much as a vectorised scan, in three cases:
 //!
 //! - beyond about 16 inputs;
-//! - where many samples tie, as when the output is a copy of one input;
+//! - where many samples tie, as in the max norm when the output is linear in one input;
 //! - with a [`Metric`] that gives no distance to a box.
 //!
 //! # Features
@@ -45,9 +45,11 @@ mod error;
 mod foresight;
 mod geometry;
 mod lanes;
+mod line;
 mod metric;
 mod model;
 mod pack;
+mod pairing;
 mod real;
 mod ring;
 mod settings;

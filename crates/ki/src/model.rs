@@ -122,7 +122,7 @@ impl<F: Real> Model<F> {
         let noise = self.check_sample(input, outputs)?;
         if !self.is_foreseen(input, outputs) {
             let sample = Rows { inputs: input, outputs, noise: &[noise], first_tag: 0 };
-            self.learnt = self.rule.pair(&self.tree, &sample, true, self.learnt)?;
+            self.learnt = self.rule.pair(&self.tree, &sample, self.learnt)?;
             self.tree.slope = self.learnt.lipschitz;
             self.foresight.forget();
         }

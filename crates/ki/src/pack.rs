@@ -224,3 +224,8 @@ impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
         F::reduce(self.simd, op, F::apply(self.simd, op, chains[0], chains[1]))
     }
 }
+
+/// Makes a closure `FnOnce`, so that it can be inlined into the function that enables the instructions.
+pub(crate) fn once<R>(work: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    work
+}

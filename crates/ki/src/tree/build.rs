@@ -4,13 +4,16 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::pool::Pool;
-use super::{FAN, LEAF, Rows, Tree};
+use super::pool::{Head, Pool};
+use super::{FAN, LEAF, Layout, Rows, Tilt, Tree};
+use crate::lanes::Lanes;
 use crate::real::{greatest, least};
-use crate::{Real, threads};
+use crate::{Axis, Real, threads};
 
 /// Fewer samples than this are not worth a second thread.
 const PARALLEL_SAMPLES: usize = 8192;
+/// Rows of at most this many numbers fit in the cache.
+const LOCAL_VALUES: usize = 1 << 16;
 /// About this many samples decide which input to split.
 const JUDGES: usize = 24;
 
@@ -38,22 +41,48 @@ impl Shape {
         self.first_entry(level, block)..self.first_entry(level, block + 1)
     }
 
-    fn first_sample(&self, level: usize, block: usize) -> usize {
-        (0..=level).rev().fold(block, |index, level| self.first_entry(level, index))
+    /// The first sample under a block if `depth` is 0, and its first leaf if it is 1.
+    fn first_under(&self, depth: usize, level: usize, block: usize) -> usize {
+        (depth..=level).rev().fold(block, |index, level| self.first_entry(level, index))
     }
 }
 
-/// A row, and an integer that sorts as its value along the input being split does.
-type Keyed = (i64, u32);
+/// A row in the low half, under a key that sorts roughly as its value along the input being split does.
+type Keyed = u64;
+
+/// Some neighbouring blocks of one level, the rows under them, and their leaves.
+struct Part<'a, F> {
+    level: usize,
+    blocks: Range<usize>,
+    order: &'a mut [Keyed],
+    /// As long as `order`, until the rows are few enough to copy.
+    spare: &'a mut [Keyed],
+    heads: &'a mut [Head<LEAF>],
+    data: &'a mut [Lanes<F, LEAF>],
+}
+
+/// Rows, and if they are a local copy, where each was.
+type Source<'a, F> = (&'a Rows<'a, F>, Option<&'a [u32]>);
 
 impl<F: Real> Tree<F> {
     /// Fills an empty tree with `count` rows, at least one.
+    #[inline(never)]
     pub fn build(&mut self, rows: &Rows<'_, F>, count: usize) {
-        let shape = Shape::new(count);
+        let (shape, mut leaves) = (Shape::new(count), Pool::new(self.layout.columns()));
         (self.len, self.height) = (count, shape.0.len() - 2);
-        let mut order: Vec<Keyed> = (0..count as u32).map(|row| (0, row)).collect();
-        self.partition(rows, &shape, self.height, 0..1, &mut order);
-        self.leaves = self.fill_leaves(rows, &shape, &order);
+        leaves.grow(shape.blocks(0));
+        let (order, heads, data) =
+            (&mut Vec::from_iter(0..count as Keyed), &mut leaves.heads, &mut leaves.data);
+        let spare = &mut vec![0; if self.fits_cache(count) { 0 } else { count }];
+        self.partition(
+            (rows, None),
+            &shape,
+            Part { level: self.height, blocks: 0..1, order, spare, heads, data },
+        );
+        self.leaves = leaves;
+        if self.layout.tilt == Tilt::Cones && self.height > 1 && self.suits_planes() {
+            self.layout.tilt = Tilt::Planes;
+        }
 
         self.nodes = Pool::new(self.layout.rows());
         let mut first_child = 0;
@@ -69,75 +98,170 @@ impl<F: Real> Tree<F> {
         self.refresh(self.slope);
     }
 
-    /// Orders the rows under some neighbouring blocks, so that each block's rows are together.
-    fn partition(
-        &self,
-        rows: &Rows<'_, F>,
-        shape: &Shape,
-        level: usize,
-        blocks: Range<usize>,
-        order: &mut [Keyed],
-    ) {
-        if blocks.len() == 1 {
-            if level > 0 {
-                self.partition(rows, shape, level - 1, shape.entries(level, blocks.start), order);
-            }
-            return;
-        }
-        let input = self.widest_input(rows, order);
-        for (key, row) in order.iter_mut() {
-            let bits = self.stored(rows, *row as usize, input).into().to_bits() as i64;
-            *key = bits ^ ((bits >> 63) as u64 >> 1) as i64;
-        }
-        let middle = blocks.start.midpoint(blocks.end);
-        let at = shape.first_sample(level, middle) - shape.first_sample(level, blocks.start);
-        order.select_nth_unstable_by_key(at, |&(key, _)| key);
-        let parallel = order.len() >= PARALLEL_SAMPLES;
-        let (low, high) = order.split_at_mut(at);
-        let halves = [(blocks.start..middle, low), (middle..blocks.end, high)].into_iter();
-        let descend = |(blocks, order)| self.partition(rows, shape, level, blocks, order);
-        if parallel { drop(threads::map(halves, descend)) } else { halves.for_each(descend) }
+    fn fits_cache(&self, rows: usize) -> bool {
+        rows * self.layout.columns() <= LOCAL_VALUES
     }
 
-    fn widest_input(&self, rows: &Rows<'_, F>, order: &[Keyed]) -> usize {
+    /// Halves the rows until each leaf's are together, and fills the leaves.
+    fn partition(&self, (rows, origins): Source<'_, F>, shape: &Shape, mut part: Part<'_, F>) {
+        while part.blocks.len() == 1 && part.level > 0 {
+            (part.blocks, part.level) =
+                (shape.entries(part.level, part.blocks.start), part.level - 1);
+        }
+        if part.blocks.len() == 1 {
+            return self.fill_leaf((rows, origins), part);
+        }
+        let count = part.order.len();
+        if !part.spare.is_empty() && self.fits_cache(count) {
+            return self.partition_a_copy(rows, shape, part);
+        }
+        self.give_keys(rows, part.order);
+        let (Part { level, blocks, order, spare, heads, data }, width) =
+            (part, self.layout.columns());
+        let middle = blocks.start.midpoint(blocks.end);
+        let [samples, leaves] = [0, 1].map(|depth| {
+            shape.first_under(depth, level, middle) - shape.first_under(depth, level, blocks.start)
+        });
+        let spare = if spare.is_empty() {
+            order.select_nth_unstable(samples);
+            Default::default()
+        } else {
+            split_in_order(order, spare, samples);
+            spare.split_at_mut(samples)
+        };
+        let (order, heads, data) = (
+            order.split_at_mut(samples),
+            heads.split_at_mut(leaves),
+            data.split_at_mut(leaves * width),
+        );
+        let halves = [
+            Part {
+                level,
+                blocks: blocks.start..middle,
+                order: order.0,
+                spare: spare.0,
+                heads: heads.0,
+                data: data.0,
+            },
+            Part {
+                level,
+                blocks: middle..blocks.end,
+                order: order.1,
+                spare: spare.1,
+                heads: heads.1,
+                data: data.1,
+            },
+        ];
+        let descend = |half| self.partition((rows, origins), shape, half);
+        if count >= PARALLEL_SAMPLES {
+            drop(threads::map(halves.into_iter(), descend))
+        } else {
+            halves.into_iter().for_each(descend)
+        }
+    }
+
+    /// Rows that are scattered through memory are gathered once, and then fit in the cache.
+    fn partition_a_copy(&self, rows: &Rows<'_, F>, shape: &Shape, part: Part<'_, F>) {
+        let origins: Vec<u32> = part.order.iter().map(|&keyed| keyed as u32).collect();
+        let gather = |values: &[F], width: usize| {
+            let mut copy = Vec::new();
+            gather(values, width, &origins, &mut copy);
+            copy
+        };
+        let Layout { inputs, outputs, noise, .. } = self.layout;
+        let (inputs, outputs, noise) = (
+            &gather(rows.inputs, inputs),
+            &gather(rows.outputs, outputs),
+            &gather(rows.noise, noise.map_or(0, |_| 1)),
+        );
+        part.order.iter_mut().zip(0..).for_each(|(keyed, row)| *keyed = row);
+        self.partition(
+            (&Rows { inputs, outputs, noise, ..*rows }, Some(&origins)),
+            shape,
+            Part { spare: &mut [], ..part },
+        );
+    }
+
+    /// Keys the rows along their widest input. A key is an `f32` offset from one of the rows, which keeps
+    /// its precision however far the data are from 0.
+    #[inline(never)]
+    fn give_keys(&self, rows: &Rows<'_, F>, order: &mut [Keyed]) {
         // An odd step keeps the judges from lining up with a lattice whose side is a power of two.
         let judges = order.iter().step_by((order.len() / JUDGES) | 1);
-        self.widest(|input| judges.clone().map(move |row| self.stored(rows, row.1 as usize, input)))
+        let (input, spread) = self.widest(|input| {
+            judges.clone().map(move |&row| self.stored(rows, row as u32 as usize, input))
+        });
+        let (along, values) = (self.geometry.inputs[input], &rows.inputs[input..]);
+        let (width, is_periodic) = (self.layout.inputs, matches!(along.axis, Axis::Periodic(_)));
+        let value = |row: u32| -> f64 {
+            let value = values[row as usize * width];
+            if is_periodic { along.wrap(value).into() } else { value.into() }
+        };
+        let (origin, scale) =
+            (value(order[0] as u32), if spread > F::zero() { 1.0 / spread.into() } else { 1.0 });
+        let give = |order: &mut [Keyed]| {
+            for keyed in order {
+                let bits = (((value(*keyed as u32) - origin) * scale) as f32).to_bits();
+                let key = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
+                *keyed = Keyed::from(key) << 32 | Keyed::from(*keyed as u32);
+            }
+        };
+        if order.len() > LOCAL_VALUES {
+            drop(threads::map(order.chunks_mut(LOCAL_VALUES), give))
+        } else {
+            give(order)
+        }
     }
 
-    /// The input along which some values spread the most, after weighting.
-    pub(super) fn widest<I: Iterator<Item = F>>(&self, values: impl Fn(usize) -> I) -> usize {
-        let mut widest = (F::zero(), 0);
+    /// The input along which some values spread the most after weighting, and their spread along it.
+    pub(super) fn widest<I: Iterator<Item = F>>(&self, values: impl Fn(usize) -> I) -> (usize, F) {
+        let (mut widest, mut most) = ((0, F::zero()), F::zero());
         for (index, input) in self.geometry.inputs.iter().enumerate() {
             let (low, high) = values(index).fold((F::infinity(), F::neg_infinity()), |range, x| {
                 (least(range.0, x), greatest(range.1, x))
             });
-            let spread = input.weight * (high - low);
-            if spread > widest.0 {
-                widest = (spread, index);
+            if input.weight * (high - low) > most {
+                (widest, most) = ((index, high - low), input.weight * (high - low));
             }
         }
-        widest.1
+        widest
     }
 
-    fn fill_leaves(&self, rows: &Rows<'_, F>, shape: &Shape, order: &[Keyed]) -> Pool<F, LEAF> {
-        let (width, piece) = (self.layout.columns(), PARALLEL_SAMPLES / LEAF);
-        let mut leaves = Pool::new(width);
-        leaves.grow(shape.blocks(0));
-        let pieces = leaves.heads.chunks_mut(piece).zip(leaves.data.chunks_mut(piece * width));
-        threads::map((0..).step_by(piece).zip(pieces), |(first, (heads, data))| {
-            for ((index, head), columns) in (first..).zip(heads).zip(data.chunks_mut(width)) {
-                let members = &order[shape.entries(0, index)];
-                head.len = members.len() as u32;
-                for lane in 0..LEAF {
-                    let row = members.get(lane).unwrap_or(&members[0]).1;
-                    head.tags[lane] = rows.first_tag.wrapping_add(row);
-                    for (column, values) in columns.iter_mut().enumerate() {
-                        values.0[lane] = self.stored(rows, row as usize, column);
-                    }
-                }
-            }
-        });
-        leaves
+    #[inline(never)]
+    fn fill_leaf(
+        &self,
+        (rows, origins): Source<'_, F>,
+        Part { order, heads, data, .. }: Part<'_, F>,
+    ) {
+        let members: [u32; LEAF] =
+            core::array::from_fn(|lane| *order.get(lane).unwrap_or(&order[0]) as u32);
+        let tag = |row: u32| {
+            rows.first_tag.wrapping_add(origins.map_or(row, |origins| origins[row as usize]))
+        };
+        heads[0] = Head { len: order.len() as u32, tags: members.map(tag) };
+        for (column, values) in data.iter_mut().enumerate() {
+            *values = Lanes::from_fn(|lane| self.stored(rows, members[lane] as usize, column));
+        }
+    }
+}
+
+/// Moves the `count` least to the front. Each side keeps its order, so that rows which are far apart in
+/// memory are still read from first to last.
+fn split_in_order(order: &mut [Keyed], spare: &mut [Keyed], count: usize) {
+    spare.copy_from_slice(order);
+    let (pivot, mut low, mut high) = (*order.select_nth_unstable(count).1, 0, count);
+    for &keyed in &*spare {
+        let is_low = keyed < pivot;
+        order[if is_low { low } else { high }] = keyed;
+        (low, high) = (low + usize::from(is_low), high + usize::from(!is_low));
+    }
+}
+
+/// Copies some rows. It goes column by column, so that no row is a call, and the cache misses overlap.
+pub(crate) fn gather<F: Real>(values: &[F], width: usize, rows: &[u32], copy: &mut Vec<F>) {
+    copy.resize(rows.len() * width, F::zero());
+    for column in 0..width {
+        let copies = copy.chunks_exact_mut(width).zip(rows);
+        copies.for_each(|(copy, &row)| copy[column] = values[row as usize * width + column]);
     }
 }

@@ -26,6 +26,7 @@ macro_rules! with_pool {
 
 impl<F: Real> Tree<F> {
     /// Adds the first of `rows`. Full blocks are split on the way down, so a parent always has room.
+    #[inline(never)]
     pub fn insert(&mut self, rows: &Rows<'_, F>) {
         if self.nodes.len(self.root) == 0 {
             self.nodes.push(self.root, self.leaves.allocate() as u32);
@@ -145,7 +146,7 @@ impl<F: Real> Tree<F> {
     fn split(&mut self, (node, lane): Slot, level: usize) -> usize {
         let (child, len) = (self.nodes.tag(node, lane), capacity(level));
         let tree = &*self;
-        let input =
+        let (input, _) =
             tree.widest(|input| (0..len).map(move |at| tree.centre(child, level, at, input)));
         let mut order: [usize; LEAF] = core::array::from_fn(|entry| entry);
         let place = |&entry: &usize| -> f64 { tree.centre(child, level, entry, input).into() };

@@ -5,37 +5,55 @@
 //! and a lone leaf is at least half full.
 
 mod build;
+mod cone;
+mod crowd;
 mod edit;
+mod nearby;
+mod plane;
 mod pool;
 mod search;
 mod summary;
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::Real;
 use crate::geometry::{Geometry, Side};
+pub(crate) use build::gather;
+pub(crate) use nearby::Nearby;
 pub(crate) use pool::Block;
 use pool::Pool;
 pub(crate) use search::{Goal, Probe, Promise};
+pub(crate) use summary::Slot;
 
 /// Samples in a full leaf. Half-full leaves of this size take under three times the samples' memory.
 pub(crate) const LEAF: usize = 48;
 /// Children of a full node.
 pub(crate) const FAN: usize = 8;
-/// Past this many inputs, cone bounds cost more than they save.
-const MOST_CONE_INPUTS: usize = 16;
+/// Past this many inputs, cones and planes cost more than they save.
+const MOST_TILTED_INPUTS: usize = 16;
+
+/// What a node knows about how the outputs vary within each child's box. A result does not depend on it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tilt {
+    /// With a user's metric, an exponent below 1, or many inputs.
+    Unseen,
+    Cones,
+    /// A fit takes these where they suit its samples.
+    Planes,
+}
 
 /// Where each quantity sits among a leaf's columns and a node's rows.
 ///
 /// Columns: the inputs, the outputs, and the noise bound if it varies. Rows: the least and the
-/// greatest value of each column, then the cones' slope, then the cones.
+/// greatest value of each column, then one that the tilts have in common, then the tilt of each output.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub inputs: usize,
     pub outputs: usize,
     /// The column of each sample's own noise bound.
     pub noise: Option<usize>,
-    has_cones: bool,
+    tilt: Tilt,
 }
 
 impl Layout {
@@ -49,19 +67,26 @@ impl Layout {
         2 * (self.inputs + output) + side as usize
     }
 
+    /// The row of the cones' slope or, with planes, of the weighted sum of a box's sides.
     #[inline(always)]
-    fn slope(&self) -> usize {
+    fn common(&self) -> usize {
         2 * self.columns()
     }
 
-    /// The first of the `2 · inputs` cone rows of one side of one output.
+    /// The rows of an output's cones or plane.
     #[inline(always)]
-    fn cones(&self, output: usize, side: Side) -> usize {
-        self.slope() + 1 + (2 * output + side as usize) * 2 * self.inputs
+    fn tilt(&self, output: usize) -> Range<usize> {
+        let rows = if self.tilt == Tilt::Cones {
+            cone::ROWS * self.inputs
+        } else {
+            plane::HEAD + self.inputs
+        };
+        let first = self.common() + 1 + output * rows;
+        first..first + rows
     }
 
     fn rows(&self) -> usize {
-        if self.has_cones { self.cones(self.outputs, Side::Ceiling) } else { self.slope() }
+        if self.tilt == Tilt::Unseen { self.common() } else { self.tilt(self.outputs).start }
     }
 
     /// Copies a sample out of its leaf into `buffer`.
@@ -100,6 +125,7 @@ pub(crate) struct Tree<F> {
     root: usize,
     /// Levels of nodes. Level 0 is the leaves.
     height: usize,
+
     /// The slope of new cones. No search may use a smaller constant.
     pub slope: F,
     /// Bounds on the size of any weighted input and of any output, for margins of rounding.
@@ -112,8 +138,9 @@ impl<F: Real> Tree<F> {
         let inputs = geometry.inputs.len();
         let straight = geometry.metric.is_none() && geometry.exponent == F::one();
         let noise = noise_varies.then_some(inputs + outputs);
-        let has_cones = straight && inputs <= MOST_CONE_INPUTS;
-        let layout = Layout { inputs, outputs, noise, has_cones };
+        let tilt =
+            if straight && inputs <= MOST_TILTED_INPUTS { Tilt::Cones } else { Tilt::Unseen };
+        let layout = Layout { inputs, outputs, noise, tilt };
         let (leaves, mut nodes) = (Pool::new(layout.columns()), Pool::new(layout.rows()));
         let root = nodes.allocate();
         let (input_size, output_size) = (F::zero(), F::zero());
@@ -158,7 +185,7 @@ impl<F: Real> Tree<F> {
     }
 
     /// Each sample's leaf and lane.
-    pub fn samples(&self) -> impl Iterator<Item = (Block<'_, F, LEAF>, usize)> {
+    pub fn samples(&self) -> impl Iterator<Item = (Block<'_, F, LEAF>, usize)> + Clone {
         let leaves = (0..self.leaf_count()).map(|index| self.leaf(index));
         leaves.flat_map(|leaf| (0..leaf.len).map(move |lane| (leaf, lane)))
     }

@@ -44,6 +44,8 @@ struct Source {
     target: usize,
     offset: f64,
     noise: f64,
+    /// Of the inputs, and of the outputs.
+    units: [f64; 2],
     count: u64,
 }
 
@@ -53,7 +55,7 @@ impl Source {
         let (layout, target) = (random.below(6), random.below(4));
         let (offset, noise) =
             (pick(&mut random, &[0.0, 0.0, -1e4]), pick(&mut random, &[0.0, 0.1]));
-        Self { random, layout, target, offset, noise, count: 0 }
+        Self { random, layout, target, offset, noise, units: [1.0; 2], count: 0 }
     }
 
     fn input(&mut self, inputs: usize) -> Vec<f64> {
@@ -76,11 +78,11 @@ impl Source {
                 1 => 0.3 * x[0] - x[x.len() - 1] * j as f64,
                 _ => x.iter().map(|x| (3.0 * x + j as f64).sin()).sum(),
             };
-            F::nearest(clean + self.noise * self.random.uniform(-1.0, 1.0))
+            F::nearest(self.units[1] * (clean + self.noise * self.random.uniform(-1.0, 1.0)))
         };
         let outputs = (0..scan.outputs).map(output).collect();
         self.count += 1;
-        let input = x.iter().map(|x| F::nearest(x + self.offset)).collect();
+        let input = x.iter().map(|x| F::nearest(self.units[0] * (x + self.offset))).collect();
         Sample { number: self.count - 1, input, outputs }
     }
 
@@ -88,8 +90,10 @@ impl Source {
     fn query<F: Real>(&mut self, inputs: usize) -> Vec<F> {
         let spread = pick(&mut self.random, &[0.0, 0.1, 0.1, 50.0]);
         let near = self.input(inputs).into_iter();
-        near.map(|x| F::nearest(x + self.offset + spread * self.random.uniform(-1.0, 1.0)))
-            .collect()
+        near.map(|x| {
+            F::nearest(self.units[0] * (x + self.offset + spread * self.random.uniform(-1.0, 1.0)))
+        })
+        .collect()
     }
 }
 
@@ -112,13 +116,22 @@ fn compare<F: Real>(model: &Model<F>, scan: &Scan<F>, source: &mut Source, queri
     assert_eq!(two.predict(&queries[0], &left_out)[0], actual[0]);
 }
 
-fn run<F: Real>(seed: u64) {
+/// A `dense` run starts with a fit to many samples of few inputs, in any unit, which a tree may give planes.
+fn run<F: Real>(seed: u64, dense: bool) {
     let (mut random, mut source) = (Stream::named([seed.to_string()]), Source::new(seed));
     let mut scan = random_scan::<F>(&mut random);
+    if dense {
+        let (inputs, huge) = (scan.weights.len().min(4), F::LIMIT.sqrt() / 1e5);
+        scan.weights.truncate(inputs);
+        scan.axes.truncate(inputs);
+        (scan.exponent, source.noise) = (F::one(), 0.0);
+        source.units = [0; 2].map(|_| pick(&mut random, &[1.0, 1.0, 1.0, 1e-3, huge, 1.0 / huge]));
+    }
     let mut model = scan.settings().build().unwrap();
-    for _ in 0..5 {
-        let count = pick(&mut random, &[1, 30, 200, 500]);
-        match random.below(8) {
+    for round in 0..if dense { 3 } else { 5 } {
+        let (count, action) = (pick(&mut random, &[1, 30, 200, 500]), random.below(8));
+        let (count, action) = if dense && round == 0 { (1500, 0) } else { (count, action) };
+        match action {
             0..3 => {
                 let samples: Vec<_> = (0..count).map(|_| source.sample(&scan)).collect();
                 let inputs: Vec<F> = samples.iter().flat_map(|s| s.input.clone()).collect();
@@ -160,12 +173,12 @@ proptest! {
 
     #[test]
     fn in_f64(seed: u64) {
-        run::<f64>(seed);
+        run::<f64>(seed, seed.is_multiple_of(3));
     }
 
     #[test]
     fn in_f32(seed: u64) {
-        run::<f32>(seed);
+        run::<f32>(seed, seed.is_multiple_of(3));
     }
 }
 
@@ -185,6 +198,35 @@ fn a_large_fit_equals_insertion() {
     let queries: Vec<f64> = (0..4000).map(|_| random.unit()).collect();
     assert_eq!(fitted.predict_batch(&queries), grown.predict_batch(&queries));
     assert_eq!(fitted.samples(), (inputs, outputs));
+}
+
+#[test]
+fn a_fit_to_an_exact_line_equals_insertion_and_does_not_pair_every_sample() {
+    let mut random = Stream::named(["line"]);
+    let lines = [
+        (f64::sin as fn(f64) -> f64, -0.5, 0.0),
+        (f64::round, 3.0, 7.0),
+        (f64::sin, 3.0, 0.0),
+        (f64::round, 0.1, 1.0),
+    ];
+    for (case, (shape, slope, offset)) in lines.into_iter().enumerate() {
+        let inputs: Vec<f64> = (0..1_000_000).map(|_| shape(random.uniform(-1e6, 1e6))).collect();
+        let outputs: Vec<f64> = inputs.iter().map(|x| slope * x + offset).collect();
+        let mut grown = Settings::new(1).build().unwrap();
+        inputs
+            .iter()
+            .zip(&outputs)
+            .take(2000)
+            .for_each(|(&x, &y)| _ = grown.insert(&[x], &[y]).unwrap());
+        assert_eq!(
+            Settings::new(1).fit(&inputs[..2000], &outputs[..2000]).unwrap().lipschitz(),
+            grown.lipschitz()
+        );
+        // The other two are rounded, and so have a steeper pair.
+        if case < 2 {
+            assert_eq!(Settings::new(1).fit(&inputs, &outputs).unwrap().lipschitz(), slope.abs());
+        }
+    }
 }
 
 struct Taxicab {

@@ -1,17 +1,17 @@
 //! The index beside the textbook loop, the GP and the RBF network, on the standard case: uniform
 //! inputs on the unit cube, `y = Σ sin 3xₖ`, `λ = 0`, the max norm. `cargo xtask bench` runs it.
 
-mod textbook;
+mod common;
 
 use std::cell::LazyCell;
-
 use std::time::Duration;
 
+use common::draw;
+use common::textbook::Textbook;
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
 use models::{Data, Element, GpMethod, LackiElement, Method, RbfnMethod};
-use textbook::Textbook;
-use wingrock::{Mrac, Stream, WingRock};
+use wingrock::{Mrac, WingRock};
 
 const SIZES: [usize; 5] = [100, 1000, 10_000, 100_000, 1_000_000];
 /// Queries are not repeated within this many, so that their paths do not stay in the cache.
@@ -25,17 +25,6 @@ fn group<'a>(criterion: &'a mut Criterion, name: &str) -> Group<'a> {
     let mut group = criterion.benchmark_group(name);
     group.sampling_mode(SamplingMode::Flat);
     group
-}
-
-fn target(x: &[f64]) -> f64 {
-    x.iter().map(|x| (3.0 * x).sin()).sum()
-}
-
-fn draw(name: &str, count: usize, dimension: usize) -> (Vec<f64>, Vec<f64>) {
-    let mut random = Stream::named([name]);
-    let inputs: Vec<f64> = (0..count * dimension).map(|_| random.unit()).collect();
-    let outputs = inputs.chunks(dimension).map(target).collect();
-    (inputs, outputs)
 }
 
 /// The index and the textbook loop on the same samples, checked to agree.

@@ -10,7 +10,7 @@ pub struct Textbook {
 }
 
 /// One instruction, where `f64::max` must also look for NaN.
-fn greater(a: f64, b: f64) -> f64 {
+pub fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
