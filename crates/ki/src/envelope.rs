@@ -177,6 +177,8 @@ impl<F: Real> Model<F> {
     ) -> Result<(), Error> {
         (0..self.outputs()).step_by(4).try_for_each(|first| match self.outputs() - first {
             1 => self.infer_group::<1>(queries, &left_out, first, predictions),
+            2 => self.infer_group::<2>(queries, &left_out, first, predictions),
+            3 => self.infer_group::<3>(queries, &left_out, first, predictions),
             _ => self.infer_group::<4>(queries, &left_out, first, predictions),
         })
     }
@@ -193,7 +195,7 @@ impl<F: Real> Model<F> {
         Ok((lowest.best[0][0] < F::infinity()).then_some((floor, ceiling)))
     }
 
-    /// Predicts up to `G` outputs, from the `first`.
+    /// Predicts `G` outputs, from the `first`.
     #[inline]
     fn infer_group<const G: usize>(
         &self,
@@ -202,7 +204,7 @@ impl<F: Real> Model<F> {
         first: usize,
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
-        let outputs = core::array::from_fn(|at| (first + at).min(self.outputs() - 1));
+        let outputs = core::array::from_fn(|at| first + at);
         let mut lowest = Lowest::<F, G>::new(self, left_out, outputs);
         let noise = if self.noise_fn.is_some() { F::zero() } else { lowest.noise_bound };
         let conclude = |query: &[F], lowest: &Lowest<F, G>, row: &mut [Prediction<F>]| {

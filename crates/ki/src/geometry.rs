@@ -141,10 +141,10 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         self.invalid.get().map_or(Ok(()), |distance| Err(Error::Distance(distance.into())))
     }
 
-    /// Whether every axis is plain, in a norm, with the exponent 1.
+    /// Whether every axis is plain and unweighted, in a norm, with the exponent 1.
     #[inline(always)]
     pub fn is_simple(&self) -> bool {
-        self.simple
+        self.simple && self.unweighted
     }
 
     /// The same ruler, if it is simple and has this many inputs.
@@ -155,6 +155,7 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
             query: &self.query[..count],
             one_sided: false,
             simple: true,
+            unweighted: true,
             ..*self
         }
     }
@@ -318,7 +319,7 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
                 _ if input.counts(side).0 => (x - high).max(zero),
                 _ => (low.pack(self.simd) - x).max(zero),
             };
-            total = combine(norm, total, gap * All(input.weight));
+            total = combine(norm, total, self.weighted(input, gap));
         }
         total
     }

@@ -20,6 +20,7 @@ pub trait Vectors: Pod {
     fn apply<S: Simd>(simd: S, op: Op, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     fn if_below<S: Simd>(simd: S, operands: [Self::Vector<S>; 4]) -> Self::Vector<S>;
     fn reduce<S: Simd>(simd: S, op: Op, a: Self::Vector<S>) -> Self;
+    fn fused<S: Simd>(simd: S, operands: [Self::Vector<S>; 3]) -> Self::Vector<S>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ pub enum Op {
 
 macro_rules! vectors {
     ($float:ident, $vector:ident, $splat:ident, $below:ident, $select:ident, $least:ident,
-     $greatest:ident, $($two:ident $of_two:ident)*, $($one:ident $of_one:ident)*) => {
+     $greatest:ident, $mul_add:ident, $($two:ident $of_two:ident)*, $($one:ident $of_one:ident)*) => {
         impl Vectors for $float {
             type Vector<S: Simd> = S::$vector;
             const INDICES: [Self; 8] = {
@@ -78,15 +79,20 @@ macro_rules! vectors {
             fn reduce<S: Simd>(simd: S, op: Op, a: S::$vector) -> Self {
                 if op == Op::Min { simd.$least(a) } else { simd.$greatest(a) }
             }
+
+            #[inline(always)]
+            fn fused<S: Simd>(simd: S, [a, b, c]: [S::$vector; 3]) -> S::$vector {
+                simd.$mul_add(a, b, c)
+            }
         }
     };
 }
 
 vectors!(f64, f64s, splat_f64s, less_than_f64s, select_f64s, reduce_min_f64s, reduce_max_f64s,
-    Add add_f64s Sub sub_f64s Mul mul_f64s Div div_f64s Min min_f64s Max max_f64s
+    mul_add_e_f64s, Add add_f64s Sub sub_f64s Mul mul_f64s Div div_f64s Min min_f64s Max max_f64s
     And and_f64s Or or_f64s, Abs abs_f64s Sqrt sqrt_f64s);
 vectors!(f32, f32s, splat_f32s, less_than_f32s, select_f32s, reduce_min_f32s, reduce_max_f32s,
-    Add add_f32s Sub sub_f32s Mul mul_f32s Div div_f32s Min min_f32s Max max_f32s
+    mul_add_e_f32s, Add add_f32s Sub sub_f32s Mul mul_f32s Div div_f32s Min min_f32s Max max_f32s
     And and_f32s Or or_f32s, Abs abs_f32s Sqrt sqrt_f32s);
 
 /// `N` numbers in registers, with the proof that the processor has the instructions. `N` is a
@@ -184,6 +190,16 @@ impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
     #[inline(always)]
     pub fn sqrt(self) -> Self {
         self.apply(Op::Sqrt, self)
+    }
+
+    /// This plus a product, which some processors round only once. So it is for bounds, never for results.
+    #[inline(always)]
+    pub fn add_product(mut self, a: Self, b: impl Operand<F, S, N>) -> Self {
+        let (simd, b) = (self.simd, b.pack(self.simd));
+        for (at, sum) in self.vectors_mut().iter_mut().enumerate() {
+            *sum = F::fused(simd, [a.vectors()[at], b.vectors()[at], *sum]);
+        }
+        self
     }
 
     /// In each lane, `then` if this is below `limit`, and `otherwise` if it is not or is NaN.

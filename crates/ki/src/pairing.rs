@@ -42,7 +42,7 @@ impl<F: Real> Rule<F> {
     ) -> Result<Learnt<F>, Error> {
         let (leaves, piece) = (new.leaf_count(), PIECE * LEAF / lanes.len());
         let enough = new.exact_slope().unwrap_or(F::infinity());
-let round =
+        let round =
             if leaves <= piece { piece } else { piece * PIECES_A_REPORT * threads::count() };
         for start in (0..leaves).step_by(round) {
             let done = lanes.start as f64 + (lanes.len() * start) as f64 / leaves as f64;
@@ -51,8 +51,9 @@ let round =
             }
             let found = threads::map((start..leaves.min(start + round)).step_by(piece), |first| {
                 let mut leaves = (first..leaves.min(first + piece)).map(|index| new.leaf(index));
-                leaves
-                    .try_fold(learnt, |learnt, leaf| self.pair_leaf((new, learnt.lipschitz >= enough), old, leaf, &lanes, learnt))
+                leaves.try_fold(learnt, |learnt, leaf| {
+                    self.pair_leaf((new, learnt.lipschitz >= enough), old, leaf, &lanes, learnt)
+                })
             });
             for found in found {
                 learnt = learnt.join(found?);
@@ -102,7 +103,9 @@ let round =
     }
 
     /// `is_settled` says that pairs within `new` have no more to teach.
-fn pair_leaf(self, (new, is_settled): (&Tree<F>, bool),
+    fn pair_leaf(
+        self,
+        (new, is_settled): (&Tree<F>, bool),
         old: &Tree<F>,
         leaf: Block<'_, F, LEAF>,
         lanes: &Range<usize>,

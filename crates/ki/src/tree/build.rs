@@ -56,7 +56,7 @@ struct Part<'a, F> {
     blocks: Range<usize>,
     order: &'a mut [Keyed],
     /// As long as `order`, until the rows are few enough to copy.
-    spare: &'a mut [Keyed],
+    spare: &'a mut [u32],
     heads: &'a mut [Head<LEAF>],
     data: &'a mut [Lanes<F, LEAF>],
 }
@@ -247,14 +247,19 @@ impl<F: Real> Tree<F> {
 
 /// Moves the `count` least to the front. Each side keeps its order, so that rows which are far apart in
 /// memory are still read from first to last.
-fn split_in_order(order: &mut [Keyed], spare: &mut [Keyed], count: usize) {
-    spare.copy_from_slice(order);
-    let (pivot, mut low, mut high) = (*order.select_nth_unstable(count).1, 0, count);
-    for &keyed in &*spare {
-        let is_low = keyed < pivot;
-        order[if is_low { low } else { high }] = keyed;
-        (low, high) = (low + usize::from(is_low), high + usize::from(!is_low));
+fn split_in_order(order: &mut [Keyed], spare: &mut [u32], count: usize) {
+    let key = |keyed: Keyed| (keyed >> 32) as u32;
+    spare.iter_mut().zip(&*order).for_each(|(spare, &keyed)| *spare = key(keyed));
+    let (below, &mut pivot, _) = spare.select_nth_unstable(count);
+    let (mut ties, mut low) = (below.iter().filter(|&&key| key == pivot).count(), 0);
+    for at in 0..order.len() {
+        let keyed = order[at];
+        let is_tie = key(keyed) == pivot && ties > 0;
+        (order[low], spare[at - low]) = (keyed, keyed as u32);
+        (low, ties) =
+            (low + usize::from((key(keyed) < pivot) | is_tie), ties - usize::from(is_tie));
     }
+    order[count..].iter_mut().zip(&*spare).for_each(|(keyed, &row)| *keyed = row.into());
 }
 
 /// Copies some rows. It goes column by column, so that no row is a call, and the cache misses overlap.

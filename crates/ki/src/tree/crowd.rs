@@ -13,7 +13,7 @@ use crate::pack::{All, Operand, once};
 use crate::{Error, Real};
 
 /// Fewer queries than this go on one by one.
-const LEAST_CROWD: usize = 4;
+const LEAST_CROWD: usize = 6;
 
 /// The working space of one level.
 struct Level<B> {
@@ -30,6 +30,8 @@ struct Crowd<'a, F, G> {
     queries: &'a [F],
     nearby: Option<&'a Nearby<F>>,
     goals: &'a mut [G],
+    /// For each child, what closes that one alone.
+    closers: [Lanes<F, FAN>; FAN],
 }
 
 impl<F: Real> Tree<F> {
@@ -41,7 +43,16 @@ impl<F: Real> Tree<F> {
         nearby: Option<&Nearby<F>>,
         goals: &mut [G],
     ) -> Result<(), Error> {
-        base::simd::dispatch(Crowd { tree: self, queries, nearby, goals })
+        let closer = |child| {
+            Lanes::from_fn(|lane| if lane == child { F::zero() } else { F::neg_infinity() })
+        };
+        base::simd::dispatch(Crowd {
+            tree: self,
+            queries,
+            nearby,
+            goals,
+            closers: core::array::from_fn(closer),
+        })
     }
 }
 
@@ -141,15 +152,22 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
                 }
             } else {
                 for (place, ((&query, bounds), nearest)) in everyone {
-                    let open = goals[query as usize].promise(bounds).open;
+                    let mut open = goals[query as usize].promise(bounds).open;
+                    if is_new {
+                        open = open.max(&self.closers[*nearest as usize % FAN]);
+                    }
                     let open = open.if_below(limits, open, All(F::zero()));
                     gains = gains.min(open);
-                    for (lane, (end, open)) in (0..).zip(ends.iter_mut().zip(open.lanes.0)) {
+                    for (end, open) in ends.iter_mut().zip(open.lanes.0) {
                         waiting[*end] = place;
-                        *end += usize::from((open < F::zero()) & (!is_new | (lane != *nearest)));
+                        *end += usize::from(open < F::zero());
                     }
                 }
             }
+            // With few inputs a needless visit costs little more than the check, so that pays only where
+            // many children are open.
+            let open_in_all = ends.iter().sum::<usize>() - FAN * (FAN - 1) / 2 * count;
+            let rechecks = !is_first_round && (D == 0 || open_in_all > 2 * count);
             // The child that could gain some query the most comes first.
             let open =
                 Lanes::from_fn(
@@ -163,10 +181,6 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
             while let Some(lane) = probe.take_first(turns, &mut left) {
                 let (child, mut taken, goals) = (node.tags[lane] as usize, 0, &mut *self.goals);
                 let places = &waiting[lane * count..ends[lane]];
-                if below.is_empty() {
-                    // Scanning a leaf that has just closed costs less than finding that out, unless it is wide.
-                    is_stale &= D == 0;
-                }
                 for &place in places {
                     chosen[taken] = queries[place as usize];
                     let goal = &goals[queries[place as usize] as usize];
@@ -176,7 +190,7 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
                                 < F::zero(),
                     );
                 }
-                is_stale = !is_first_round;
+                is_stale = rechecks;
                 if !below.is_empty() {
                     self.descend::<D, S>(general, child, &chosen[..taken], below);
                     continue;

@@ -229,24 +229,27 @@ impl<F: Real, S: Simd> Probe<'_, F, S> {
             for (side, &near) in near[..1 + usize::from(self.ruler.one_sided)].iter().enumerate() {
                 let (mut sum, mut spread) = (zero, zero);
                 for (((input, &x), slope), [low, high]) in inputs.clone() {
-                    let (x, slope) = (All(input.weight * x).pack(simd), slope.pack(simd));
+                    let (x, slope) = (self.ruler.weighted(input, All(x)), slope.pack(simd));
                     let low = self.ruler.weighted(input, low).max(x - near);
                     let high = self.ruler.weighted(input, high).min(x + near);
-                    (sum, spread) =
-                        (sum + slope * (low + high), spread + slope.abs() * (high - low));
+                    (sum, spread) = (
+                        sum.add_product(slope, low + high),
+                        spread.add_product(slope.abs(), high - low),
+                    );
                 }
                 ends = [if side == 0 { sum - spread } else { ends[0] }, sum + spread];
             }
             let half = All(F::nearest(0.5));
-            (least, greatest) = (least + ends[0] * half, greatest + ends[1] * half);
+            (least, greatest) =
+                (least.add_product(ends[0], half), greatest.add_product(ends[1], half));
         } else {
             // In the Manhattan norm both are at the box's nearest point. The Euclidean bound is the dual
             // one along the step to that point.
             let (mut at_nearest, mut at_query) = (zero, zero);
             for (((input, &x), slope), [low, high]) in inputs {
                 let rate = self.ruler.weighted(input, slope);
-                at_nearest = at_nearest + rate * All(x).pack(simd).max(low).min(high);
-                at_query = at_query + rate * All(x);
+                at_nearest = at_nearest.add_product(rate, All(x).pack(simd).max(low).min(high));
+                at_query = at_query.add_product(rate, All(x));
             }
             (least, greatest) = (least + at_nearest, greatest + at_nearest);
             if norm == Norm::Euclidean {

@@ -64,6 +64,7 @@ macro_rules! specialised {
         let general = $($function)::+::<0, _>;
         if const { <$goal>::IS_COMMON && S::F64_LANES > 1 } {
             match $probe.simple_inputs() {
+                1 => $($function)::+::<1, _>,
                 2 => $($function)::+::<2, _>,
                 3 => $($function)::+::<3, _>,
                 4 => $($function)::+::<4, _>,
