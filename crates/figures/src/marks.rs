@@ -35,7 +35,11 @@ fn cells(places: impl Iterator<Item = f64>, axis: &Axis) -> Vec<[f64; 3]> {
     };
     let cell = |(index, &at): (usize, &f64)| {
         let (before, after) = (places.get(index.wrapping_sub(1)), places.get(index + 1));
-        [at, edge(at, before, after), edge(at, after, before)]
+        match (before.or(after), axis.log) {
+            (None, true) => [at, at / 2.0, at * 2.0],
+            (None, false) => [at, at - 0.5, at + 0.5],
+            _ => [at, edge(at, before, after), edge(at, after, before)],
+        }
     };
     places.iter().enumerate().map(cell).collect()
 }

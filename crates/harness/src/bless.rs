@@ -26,7 +26,7 @@ impl Runner {
         if run.is_partial() {
             return refuse(
                 &run.manifest.name,
-                "the run is partial; run it without --quick and --only",
+                "the run is partial; run it without --quick and --only, and mend any cell that fails",
             );
         }
         if self.results.is(into) {

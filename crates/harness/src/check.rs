@@ -139,6 +139,14 @@ impl Check {
                 check.differences.push(difference);
             }
         }
+        let [now, before] = [run, stored]
+            .map(|results| results.manifest.document.changed.as_deref().unwrap_or("nothing"));
+        if now != before && !check.passes() {
+            check.differences.insert(
+                0,
+                format!("--set changed {now} in the run, and {before} in the stored results"),
+            );
+        }
         check.new_rows = rows.len();
         check
     }

@@ -110,7 +110,7 @@ pub(crate) fn verdict<'a>(checks: impl Iterator<Item = (&'a str, &'a Check)>) ->
 }
 
 fn report(project: &Runner, from: &Path, out: Option<PathBuf>) -> Result<(), Error> {
-    let all = project.read_all(from)?;
+    let all = project.read_all(from, |_| true)?;
     let out =
         out.unwrap_or_else(|| if project.results.is(from) { "out".into() } else { from.into() });
     if project.results.is(&out) {
@@ -124,7 +124,7 @@ fn report(project: &Runner, from: &Path, out: Option<PathBuf>) -> Result<(), Err
 fn check(project: &Runner, names: Vec<String>, folders: &Folders) -> Result<(), Error> {
     folders.check_against()?;
     let (against, mut names) = (folders.against.as_deref(), IndexSet::<String>::from_iter(names));
-    let all = project.read_all(&folders.out)?;
+    let all = project.read_all(&folders.out, |_| true)?;
     if names.is_empty() {
         // A table that was run with one of these, and is not there, was lost or never finished.
         let companions = all
@@ -151,7 +151,7 @@ fn check(project: &Runner, names: Vec<String>, folders: &Folders) -> Result<(), 
 }
 
 fn bless(project: &Runner, names: &[String], out: &Path, into: &Path) -> Result<(), Error> {
-    let mut runs: Vec<Results> = project.read_all(out)?;
+    let mut runs: Vec<Results> = project.read_all(out, |_| true)?;
     let known: Vec<String> = runs.iter().map(|run| run.manifest.name.clone()).collect();
     if let Some(name) = names.iter().find(|name| !known.contains(name)) {
         return Err(Error::NoExperiment { name: name.clone(), known });

@@ -108,12 +108,18 @@ impl Runner {
         Results::read(shelf, name, self.studies)
     }
 
-    /// Every result table in a folder. Other Parquet files are passed over.
-    pub(crate) fn read_all(&self, folder: &Path) -> Result<Vec<Results>, Error> {
+    /// Every result table in a folder. Other Parquet files are passed over, and so is a
+    /// damaged one that is not `needed`.
+    pub(crate) fn read_all(
+        &self,
+        folder: &Path,
+        needed: impl Fn(&String) -> bool,
+    ) -> Result<Vec<Results>, Error> {
         let (mut all, shelf) = (Vec::new(), Shelf::from(folder));
         for name in shelf.names(".parquet")? {
             match self.read(&shelf, &name) {
                 Err(Error::NotResults(_)) => {}
+                Err(cause) if !needed(&name) => note!("passed over: {cause}"),
                 results => all.extend(results?),
             }
         }
@@ -162,6 +168,15 @@ impl Runner {
                 return Err(Error::SameName(figure.name.clone()));
             }
             batch.files.extend(figure.files(out));
+        }
+        // The figure that an earlier run with `--set` added.
+        let firsts = sections.iter().filter_map(|section| section.figures.first());
+        for added in
+            firsts.map(|first| format!("{}-sweep", first.name)).filter(|name| !names.contains(name))
+        {
+            batch.stale.extend(
+                ["svg", "png"].map(|ending| out.join("figures").join(format!("{added}.{ending}"))),
+            );
         }
         batch.files.push((out.join("report.html"), report::page(&sections).into_bytes()));
         batch.write()?;

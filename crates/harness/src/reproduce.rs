@@ -205,7 +205,7 @@ impl Reproduce {
     /// Draws the figures and the page, and prints the claims and the check of these experiments.
     fn conclude(&self, runner: &Runner, names: &[&String]) -> Result<(), Error> {
         let out = &self.folders.out;
-        let all = runner.read_all(out)?;
+        let all = runner.read_all(out, |name| names.contains(&name))?;
         let mut sections = runner.report(&all, out, out, self.folders.against.as_deref())?;
         sections.retain(|section| names.contains(&&section.results.manifest.name));
         say!("Figures, claims and check: {}", out.join("report.html").display());

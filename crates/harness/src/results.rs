@@ -38,7 +38,7 @@ pub(crate) struct Results {
 #[derive(Default)]
 pub(crate) struct Batch {
     pub files: Vec<(PathBuf, Vec<u8>)>,
-    stale: Vec<PathBuf>,
+    pub stale: Vec<PathBuf>,
 }
 
 impl Batch {

@@ -23,8 +23,19 @@ impl Scaling {
         let moments = |k: usize| {
             let offsets = || rows.chunks_exact(columns).map(|row| row[k] - rows[k]);
             let mean = offsets().sum::<f64>() / count as f64;
-            let variance = offsets().map(|x| (x - mean).powi(2) / count as f64).sum::<f64>();
-            (rows[k] + mean, variance.sqrt())
+            let deviation = |unit: f64| {
+                unit * offsets()
+                    .map(|x| ((x - mean) / unit).powi(2) / count as f64)
+                    .sum::<f64>()
+                    .sqrt()
+            };
+            // The squares of tiny offsets underflow.
+            (
+                rows[k] + mean,
+                Some(deviation(1.0))
+                    .filter(|&plain| plain > 1e-150)
+                    .unwrap_or_else(|| deviation(1e-200)),
+            )
         };
         let (shifts, scales) = (0..columns).map(moments).unzip();
         Ok(Self { shifts, scales })

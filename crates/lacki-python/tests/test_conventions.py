@@ -65,3 +65,10 @@ def test_intervals_cover_their_share(kind):
     lower, upper = kind().fit(X[:500], y[:500]).predict_interval(X[500:], coverage=0.8)
     # Three standard deviations of a share that is calibrated on 500 rows.
     assert_allclose(np.mean((lower <= y[500:]) & (y[500:] <= upper)), 0.8, atol=0.06)
+
+
+def test_targets_in_another_order_are_refused(data):
+    X, Y = data[0], pd.DataFrame(data[1], columns=["p", "q"])
+    model = lacki.LackiRegressor().fit(X, Y).partial_fit(X, Y)
+    with pytest.raises(ValueError, match="targets are"):
+        model.partial_fit(X, Y[["q", "p"]])

@@ -57,7 +57,8 @@ def test_every_form_of_array(form, kind, data):
         (lacki.LackiRegressor(weights=[1, 2]), "weights: expected 3"),
         (lacki.KinkyRegressor(monotonic_cst=[2, 0, 0]), "monotonic_cst"),
         (lacki.KinkyRegressor(monotonic_cst={"z": 1}), "'z'"),
-        (lacki.KinkyRegressor(bounds=(2, 1)), "`min` is 2"),
+        (lacki.KinkyRegressor(bounds=(2, 1)), "min of `bounds` is 2"),
+        (lacki.LackiRegressor(fixed="no"), "`fixed` is 'no'"),
         (lacki.KinkyRegressor(random_state=-1), "random_state"),
         (lacki.KinkyRegressor(n_jobs=0), "n_jobs"),
         (lacki.GaussianProcessRegressor(length_scale=0), "`length_scale` is 0"),
@@ -82,6 +83,8 @@ def test_bad_data_is_named_and_changes_nothing(data):
         (lambda: model.predict_interval(X, 95), "`coverage` is 95"),
         (lambda: model.fit([[1e200]], [0]), "past the limit"),
         (lambda: model.partial_fit(X, Y[:, 0]), "targets: expected 2"),
+        (lambda: model.partial_fit(X, np.ma.masked_greater(Y, 2)), "masked"),
+        (lambda: model.fit(np.array([["NaT"], ["2020"]], "M8[Y]"), [0, 1]), "NaT"),
         (lambda: model.partial_fit(X, Y[:5]), "inconsistent numbers"),
         # The first target has learnt these when the second refuses.
         (lambda: model.partial_fit([[0, 0, 0]], [[50, np.nan]]), "NaN"),
@@ -90,6 +93,13 @@ def test_bad_data_is_named_and_changes_nothing(data):
         with pytest.raises(ValueError, match=cause):
             call()
         assert_array_equal(model.predict_interval(queries), before)
+
+
+def test_tiny_inputs_are_scaled_and_tiny_targets_refused(data):
+    X, Y, _ = data
+    assert lacki.KinkyRegressor().fit(X * 1e-170, Y).score(X * 1e-170, Y) > 0.9
+    with pytest.raises(ValueError, match="spread of the outputs"):
+        lacki.KinkyRegressor().fit(X, Y * 1e-170)
 
 
 def test_a_sampled_fit_warns():

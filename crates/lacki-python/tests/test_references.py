@@ -87,3 +87,13 @@ def test_the_envelope_of_auto_takes_in_a_new_sample(data):
     model, new = lacki.KinkyRegressor().fit(X, Y[:, 0]), [[0.5, 0.5, 0.5]]
     assert model.predict_bounds(new)[1] + model.noise_bound_ < 9
     assert model.partial_fit(new, [9.5]).predict_bounds(new)[1] + model.noise_bound_ > 9.49
+
+
+def test_a_stream_of_auto_is_tuned_as_it_doubles(data):
+    X, Y, queries = data
+    model, expected = lacki.KinkyRegressor(), lacki.KinkyRegressor().fit(X[:64], Y[:64])
+    for row in range(120):
+        model.partial_fit(X[[row]], Y[[row]])
+    assert_array_equal(
+        model.predict(queries), expected.partial_fit(X[64:], Y[64:]).predict(queries)
+    )

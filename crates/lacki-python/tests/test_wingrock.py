@@ -63,6 +63,7 @@ def test_faults_are_named():
         ({"kind": "gp", "budjet": 3}, {}, "budjet"),
         ("pd", {"steps": -1}, "`steps`"),
         ("pd", {"time_step": 0}, "`time_step` is 0"),
+        ("pd", {"sample_noise": 1}, "scenario='noisy'"),
         (Hold, {}, "an object"),
     ]:
         with pytest.raises(ValueError, match=cause):

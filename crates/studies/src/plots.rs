@@ -42,20 +42,30 @@ pub(crate) fn pairs(points: Vec<[f64; 2]>) -> Vec<(f64, f64)> {
     points.into_iter().map(Into::into).collect()
 }
 
-/// A box for each group, of a measure on a log axis. Under a group's name stands how many of its runs
+/// A box for each group, of a measure on a log axis. Under a group's method stand its settings, and how many of its runs
 /// diverged, and so have no value.
 pub(crate) fn boxes(
     results: &View<'_>,
     groups: &[Group<'_>],
     [measure, title, unit]: [&str; 3],
 ) -> Panel {
+    let mut keys = results.varying();
+    keys.retain(|key| groups.iter().any(|group| group.label.contains(&format!(", {key} = "))));
     let name = |group: &Group<'_>| {
-        let (method, settings) = group.label.split_at(group.method.len());
         let lost = group.rows.iter().filter(|row| row.number(measure).is_none()).count();
         let lost = if lost > 0 { format!("\n{lost} diverged") } else { String::new() };
-        format!("{method}{}{lost}", settings.replacen(", ", "\n", 1))
+        let values = keys.iter().filter_map(|key| group.rows.first()?.get(key));
+        let values = values.map(ToString::to_string).reduce(|all, next| format!("{all}, {next}"));
+        format!(
+            "{}{}{lost}",
+            group.method,
+            values.map_or(String::new(), |values| format!("\n{values}"))
+        )
     };
-    let panel = Panel::new(title, Axis::categories(groups.iter().map(name)), Axis::log(unit));
+    let mut panel = Panel::new(title, Axis::categories(groups.iter().map(name)), Axis::log(unit));
+    panel
+        .notes
+        .extend((!keys.is_empty()).then(|| format!("under each method: {}", keys.join(", "))));
     groups.iter().zip(0..).fold(panel, |panel, (group, place)| {
         panel.with(
             "",
@@ -89,12 +99,15 @@ pub(crate) fn profile(group: &Group<'_>, along: &str, measure: &str) -> Vec<(f64
         .collect()
 }
 
-/// The first varying setting that is a number.
+/// The numeric setting that has the most values here, if any varies. Among equals it is the first.
 pub(crate) fn swept_number<'a>(results: &View<'a>) -> Option<&'a str> {
+    let is_numeric = |key: &&str| results.values(key).iter().all(|value| value.number().is_some());
     results
         .varying()
         .into_iter()
-        .find(|key| results.values(key).iter().all(|value| value.number().is_some()))
+        .filter(is_numeric)
+        .rev()
+        .max_by_key(|key| results.values(key).len())
 }
 
 /// An axis for a swept setting: logarithmic if it spans a wide range, with a tick at each of few values.
@@ -143,10 +156,15 @@ pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&s
 
 /// Each measure against the swept setting, or as boxes if there is none.
 pub fn comparison(results: &View<'_>, measures: &[[&str; 3]]) -> Vec<Panel> {
-    let (along, groups) = (swept_number(results), results.groups(&[]));
-    let panel = |&measure: &[&str; 3]| match along {
-        Some(along) => trend(results, along, measure),
-        None => boxes(results, &groups, measure),
+    let Some(along) = swept_number(results) else {
+        let groups = results.groups(&[]);
+        return measures.iter().map(|&measure| boxes(results, &groups, measure)).collect();
+    };
+    let panel = |&measure: &[&str; 3]| {
+        let lost = results.rows().len() - numbers(results.rows(), measure[0]).len();
+        let mut panel = trend(results, along, measure);
+        panel.notes.extend((lost > 0).then(|| format!("{lost} diverged, and are left out")));
+        panel
     };
     measures.iter().map(panel).collect()
 }

@@ -35,7 +35,14 @@ fn a_changed_experiment_has_no_stored_results_until_it_is_blessed() {
     folder.check("bless", false, "give --into");
     folder.check("bless --into mine", true, "stored");
     folder.check(&format!("{run} --fresh --against mine"), true, "matches the stored results");
-    folder.check(&format!("{run} --set seed=9 --against mine"), false, "missing from the run");
+    folder.check(
+        &format!("{run} --set seed=9 --against mine"),
+        false,
+        "--set changed samples=20,40; seed=9 in",
+    );
+    fs::write(folder.path("out/other.parquet"), "damaged").unwrap();
+    folder.check("reproduce regression-1d", true, "passed over");
+    assert!(!folder.path("out/figures/fig03-sweep.png").exists());
 }
 
 #[test]

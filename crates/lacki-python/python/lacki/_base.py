@@ -1,6 +1,8 @@
 """What all the regressors share."""
 
+import inspect
 import os
+import re
 import shutil
 import tempfile
 import warnings
@@ -15,7 +17,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from ._convert import Array, Seed, numbers, plain, seed_of, target_names
+from ._convert import Array, Seed, numbered, numbers, plain, refuse_missing, seed_of, target_names
 from ._native import FEW_ROWS, MAGIC, Model
 
 Bounds = tuple[float | None, float | None]
@@ -63,22 +65,22 @@ class Regressor(RegressorMixin, BaseEstimator):
     def _fit(self, X: ArrayLike, y: ArrayLike) -> None:
         inputs, targets = self._samples(X, y, reset=True)
         self._is_flat, targets = targets.ndim == 1, targets.reshape(len(inputs), -1)
-        # Columns without names are numbered, as the command numbers those of a file without a header.
-        unnamed = [str(k + 1) for k in range(self.n_features_in_)]
-        features = list(getattr(self, "feature_names_in_", unnamed))
-        names = (features, target_names(y, targets.shape[1], features))
+        features = list(getattr(self, "feature_names_in_", numbered(self.n_features_in_)))
+        self._tune(inputs, targets, (features, target_names(y, targets.shape[1], features)))
+
+    def _tune(self, inputs: Array, targets: Array, names: tuple[list[str], list[str]]) -> None:
         recipe, threads = self._recipe(), self._threads()
         try:
             self._model = Model.fit(recipe, inputs, targets, names, threads)
         except ValueError as error:
-            message = str(error)
+            message = re.sub("`(min|max)`", r"the \1 of `bounds`", str(error))
             for name, key in self._keys.items():
                 message = message.replace(f"`{key}`", f"`{name}`")
             raise ValueError(message) from None
         *_, rows, most = self._model.describe()
         if rows > most:
             message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
 
     def predict(self, X: ArrayLike) -> Array:
         """The prediction at each row of ``X``, of shape (n_samples,) or (n_samples, n_targets)."""
@@ -102,7 +104,12 @@ class Regressor(RegressorMixin, BaseEstimator):
 
         It is written atomically, and replaces no file but a model. It holds training inputs.
         """
+        names = list(getattr(self, "feature_names_in_", []))
+        if all(name.isdigit() for name in names) and names != numbered(len(names)):
+            raise ValueError(f"in a model file, columns called {names} would be taken by position")
         contents, target = self._fitted().contents(self._threads()), Path(path).resolve()
+        if not target.parent.is_dir():
+            raise FileNotFoundError(f"{path}: there is no such folder")
         if target.exists():
             with target.open("rb") as old:
                 if not target.is_file() or not MAGIC.startswith(old.read(len(MAGIC))):
@@ -149,8 +156,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         settings = plain({key: getattr(self, name) for name, key in self._keys.items()})
         if self.bounds is not None and np.asarray(self.bounds).shape != (2,):
             raise ValueError(f"`bounds` is {self.bounds!r}, but must be a pair or None")
-        if not isinstance(self.time_series, bool | np.bool_):
-            raise ValueError(f"`time_series` is {self.time_series!r}, but must be True or False")
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            value, kind = getattr(self, name), type(parameter.default)
+            if kind in (bool, str) and not isinstance(np.asarray(value).tolist(), kind):
+                raise ValueError(f"`{name}` is {value!r}, but must be a {kind.__name__}")
         low, high = (None, None) if self.bounds is None else self.bounds
         ends = {"min": None if low == -np.inf else low, "max": None if high == np.inf else high}
         return {
@@ -181,7 +190,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         self._fitted()
         queries = self._unnamed(X)
         if queries is None:
-            queries = validate_data(self, X, dtype=np.float64, reset=False)
+            queries = validate_data(self, refuse_missing(X), dtype=np.float64, reset=False)
         return _aligned(queries), self._threads(len(queries))
 
     def _samples(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Array, Array]:
@@ -193,7 +202,13 @@ class Regressor(RegressorMixin, BaseEstimator):
             or targets.shape[:1] != (len(inputs),)
         ):
             inputs, targets = validate_data(
-                self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, reset=reset
+                self,
+                refuse_missing(X),
+                refuse_missing(y),
+                dtype=np.float64,
+                multi_output=True,
+                y_numeric=True,
+                reset=reset,
             )
         return _aligned(inputs), _aligned(np.asarray(targets, dtype=np.float64))
 

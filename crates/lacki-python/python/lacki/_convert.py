@@ -44,3 +44,20 @@ def target_names(y: object, count: int, inputs: list[str]) -> list[str]:
     while not set(names).isdisjoint(inputs):
         names = [f"{name}_" for name in names]
     return names
+
+
+def numbered(count: int) -> list[str]:
+    """The names that the command gives to the columns of a file without a header."""
+    return [str(k + 1) for k in range(count)]
+
+
+def refuse_missing(data: Any) -> Any:
+    """A masked entry or a missing time would otherwise become a number."""
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        raise ValueError("the input has masked entries")
+    kinds = np.ravel(getattr(data, "dtypes", getattr(data, "dtype", [])))
+    if any(getattr(kind, "kind", "") in ("m", "M") for kind in kinds):
+        array = np.asarray(data)
+        if np.not_equal(array, array).any():
+            raise ValueError("the input has missing times (NaT)")
+    return data

@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import Bounds, Regressor
-from ._convert import Array, Seed
+from ._convert import Array, Seed, target_names
 
 Directions = Sequence[int] | Mapping[str, int]
+
+#: A stream is tuned for the last time when it has this many rows.
+_TUNED_ROWS = 50_000
 
 
 class _Kinky(Regressor):
@@ -18,13 +21,24 @@ class _Kinky(Regressor):
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn more samples, each in about the time of a query. The first call is a `fit`.
 
-        Later calls use the parameters of that fit. One that fails learns none of its samples.
+        A call that fails learns none of its samples.
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y)
+            return self._start(X, y)
         inputs, targets = self._samples(X, y, reset=False)
-        self._model.learn(inputs, targets.reshape(len(inputs), -1), self._threads(len(inputs)))
+        if given := list(getattr(y, "columns", [])):
+            _, features, known, *_ = self._model.describe()
+            unnamed = target_names(None, len(known), features)
+            if known != unnamed and target_names(y, len(given), features) != known:
+                raise ValueError(f"the targets are {given}, but were {known} in the first fit")
+        self._learn(inputs, targets.reshape(len(inputs), -1))
         return self
+
+    def _learn(self, inputs: Array, targets: Array) -> None:
+        self._model.learn(inputs, targets, self._threads(len(inputs)))
+
+    def _start(self, X: ArrayLike, y: ArrayLike) -> Self:
+        return self.fit(X, y)
 
     def predict_bounds(self, X: ArrayLike) -> tuple[Array, Array]:
         """The floor and the ceiling of the function itself at each row.
@@ -80,8 +94,11 @@ class KinkyRegressor(_Kinky):
     """The command's method ``auto``, which needs no settings.
 
     It mixes linear, quadratic and Gaussian-process trends with kinky inference on their residuals,
-    with a weight for each input tuned on left-out rows. `partial_fit` keeps the trends, the weights
-    and the interval of the first call, so give that one enough rows to tune on.
+    with a weight for each input tuned on left-out rows.
+
+    After `fit` or `lacki.load`, `partial_fit` keeps the trends, the weights and the interval, as
+    ``lacki update`` does. A model that starts with `partial_fit` is tuned afresh each time its rows
+    have doubled, until it has 50,000.
 
     Parameters
     ----------
@@ -113,6 +130,30 @@ class KinkyRegressor(_Kinky):
         self.time_series = time_series
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _fit(self, X: ArrayLike, y: ArrayLike) -> None:
+        super()._fit(X, y)
+        self._stream: list[Array] = []
+
+    def _start(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.fit(X, y)._keep(np.column_stack(self._samples(X, y, reset=False)))
+        return self
+
+    def _keep(self, tuned: Array) -> None:
+        self._stream = [tuned] if len(tuned) < _TUNED_ROWS else []
+
+    def _learn(self, inputs: Array, targets: Array) -> None:
+        stream, width = vars(self).get("_stream"), self.n_features_in_
+        if not stream or self.n_samples_seen_ + len(inputs) < 2 * len(stream[0]):
+            super()._learn(inputs, targets)
+            if stream:
+                stream.append(np.column_stack([inputs, targets]))
+            return
+        if width + targets.shape[1] != stream[0].shape[1]:
+            raise ValueError(f"y has {targets.shape[1]} targets, unlike that of the first fit")
+        rows = np.concatenate([*stream, np.column_stack([inputs, targets])])
+        self._tune(rows[:, :width], rows[:, width:], self._model.describe()[1:3])
+        self._keep(rows)
 
     @property
     def kinky_share_(self) -> Any:

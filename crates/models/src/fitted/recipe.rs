@@ -160,6 +160,13 @@ impl Recipe {
             (parts.inputs, parts.refit) = (raw.inputs.to_vec(), Some((self.seed, self.by_stretch)));
             return parts.indexed(progress);
         }
+        let spread = Scaling::standard(raw.outputs, 1)?.scales[0];
+        base::check::setting(
+            "the spread of the outputs",
+            spread,
+            spread == 0.0 || spread >= 1e-150,
+            "0, or at least 1e-150",
+        )?;
         let validation = Validation { rows, by_stretch: self.by_stretch, seed: self.seed };
         let inputs = parts.scaling.apply(raw.inputs);
         parts.errors =

@@ -67,7 +67,13 @@ impl Study for Regression {
         check::count("dimension", dimension, if let Target::F2 = target { 2 } else { 1 }, 65_536)?;
         check::count("samples", samples, 1, MOST_VALUES / dimension)?;
         check::count("test_points", test_points, 1, MOST_VALUES / dimension)?;
-        check::count("curve_points", curve_points, 0, if dimension == 1 { 100_000 } else { 0 })?;
+        check::count("curve_points", curve_points, 0, 100_000)?;
+        check::setting(
+            "curve_points",
+            curve_points as f64,
+            curve_points == 0 || dimension == 1,
+            "0 unless `dimension` is 1",
+        )?;
         check::non_negative("noise", noise)?;
         method.validate(dimension)?;
         Ok(Box::new(move || settings.run(cell, &method)))
