@@ -52,6 +52,7 @@ mod pack;
 mod pairing;
 mod real;
 mod ring;
+mod ruler;
 mod settings;
 pub mod theory;
 mod threads;

@@ -6,8 +6,9 @@ use core::ops::Range;
 use base::Progress;
 
 use crate::constant::{Learnt, Partners, Rule};
-use crate::geometry::{Ruler, Side};
+use crate::geometry::Side;
 use crate::lanes::Lanes;
+use crate::ruler::Ruler;
 use crate::tree::{Block, LEAF, Nearby, Tree};
 use crate::{Error, Real, threads};
 

@@ -9,7 +9,7 @@ use pulp::{Simd, WithSimd};
 use super::search::specialised;
 use super::{FAN, Goal, Nearby, Probe, Promise, Tree};
 use crate::lanes::Lanes;
-use crate::pack::{All, Operand, once};
+use crate::pack::{All, Operand, Pack, once};
 use crate::{Error, Real};
 
 /// Fewer queries than this go on one by one.
@@ -19,10 +19,39 @@ const LEAST_CROWD: usize = 6;
 struct Level<B> {
     /// Each query's bounds.
     members: Vec<B>,
-    /// For each child in turn, room for the places of all the queries.
+    /// Room for the [`Queues`].
     waiting: Vec<u32>,
     /// The queries that go to one child, and then the child to which each went first.
     chosen: Vec<u32>,
+}
+
+/// The queries at one node, and each one's bounds.
+struct Meeting<'a, B> {
+    queries: &'a [u32],
+    members: &'a [B],
+    /// None of them has scanned a leaf yet.
+    is_new: bool,
+}
+
+/// For each child, the places in a meeting of the queries that wait for it.
+struct Queues<'a> {
+    places: &'a mut [u32],
+    ends: [usize; FAN],
+    room: usize,
+}
+
+impl Queues<'_> {
+    /// This takes no branch.
+    #[inline(always)]
+    fn push_if(&mut self, waits: bool, lane: usize, place: u32) {
+        self.places[self.ends[lane]] = place;
+        self.ends[lane] += usize::from(waits);
+    }
+
+    #[inline(always)]
+    fn at(&self, lane: usize) -> &[u32] {
+        &self.places[lane * self.room..self.ends[lane]]
+    }
 }
 
 struct Crowd<'a, F, G> {
@@ -123,72 +152,44 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
         };
         let (probe, rows, node, count) =
             (*general, self.queries, general.nodes.block(index), queries.len());
-        let (limits, simd, goals) = (probe.limits(node.len), probe.ruler.simd, &*self.goals);
         members.clear();
         members.reserve(count);
         for &query in queries {
-            members.push(goals[query as usize].bound(&probe.from::<D>(rows, query), node.data));
+            members
+                .push(self.goals[query as usize].bound(&probe.from::<D>(rows, query), node.data));
         }
         waiting.resize(waiting.len().max(FAN * count), 0);
         chosen.resize(chosen.len().max(2 * count), 0);
-        let (waiting, members, (chosen, nearest)) =
-            (&mut waiting[..], &members[..], chosen.split_at_mut(count));
+        let (chosen, nearest) = chosen.split_at_mut(count);
+        let is_new = self.goals[queries[0] as usize].first_ranks(&members[0]).is_some();
+        let (limits, meeting) = (probe.limits(node.len), Meeting { queries, members, is_new });
 
-        let is_new = goals[queries[0] as usize].first_ranks(&members[0]).is_some();
         for is_first_round in [true, false].into_iter().skip(usize::from(!is_new)) {
-            let (goals, mut gains) = (&*self.goals, All(F::zero()).pack(simd));
-            let mut ends: [usize; FAN] = core::array::from_fn(|lane| lane * count);
-            let everyone = (0..).zip(queries.iter().zip(members).zip(&mut *nearest));
-            if is_first_round {
-                for (place, ((&query, bounds), nearest)) in everyone {
-                    let rank = goals[query as usize].first_ranks(bounds).unwrap_or(gains);
-                    let lane = probe
-                        .take_first(Promise { open: All(-F::one()).pack(simd), rank }, &mut {
-                            limits
-                        })
-                        .unwrap_or(0);
-                    (waiting[ends[lane]], *nearest) = (place, lane as u32);
-                    ends[lane] += 1;
-                }
-            } else {
-                for (place, ((&query, bounds), nearest)) in everyone {
-                    let mut open = goals[query as usize].promise(bounds).open;
-                    if is_new {
-                        open = open.max(&self.closers[*nearest as usize % FAN]);
-                    }
-                    let open = open.if_below(limits, open, All(F::zero()));
-                    gains = gains.min(open);
-                    for (end, open) in ends.iter_mut().zip(open.lanes.0) {
-                        waiting[*end] = place;
-                        *end += usize::from(open < F::zero());
-                    }
-                }
-            }
+            let mut queues = Queues {
+                places: waiting,
+                ends: core::array::from_fn(|lane| lane * count),
+                room: count,
+            };
+            let ranks = match is_first_round {
+                true => self.queue_at_nearest(&probe, &meeting, limits, nearest, &mut queues),
+                false => self.queue_at_open(&probe, &meeting, limits, nearest, &mut queues),
+            };
             // With few inputs a needless visit costs little more than the check, so that pays only where
             // many children are open.
-            let open_in_all = ends.iter().sum::<usize>() - FAN * (FAN - 1) / 2 * count;
-            let rechecks = !is_first_round && (D == 0 || open_in_all > 2 * count);
-            // The child that could gain some query the most comes first.
-            let open =
-                Lanes::from_fn(
-                    |lane| if ends[lane] > lane * count { -F::one() } else { F::zero() },
-                );
-            let (turns, mut left, mut is_stale) = (
-                Promise { open: open.pack(simd), rank: gains.max(All(F::min_value())) },
-                limits,
-                false,
-            );
+            let lengths: [usize; FAN] = core::array::from_fn(|lane| queues.at(lane).len());
+            let rechecks = !is_first_round && (D == 0 || lengths.iter().sum::<usize>() > 2 * count);
+            let open = Lanes(lengths.map(|length| if length > 0 { -F::one() } else { F::zero() }));
+            let turns = Promise { open: open.pack(probe.ruler.simd), rank: ranks };
+            let (mut left, mut is_stale) = (limits, false);
             while let Some(lane) = probe.take_first(turns, &mut left) {
                 let (child, mut taken, goals) = (node.tags[lane] as usize, 0, &mut *self.goals);
-                let places = &waiting[lane * count..ends[lane]];
-                for &place in places {
-                    chosen[taken] = queries[place as usize];
-                    let goal = &goals[queries[place as usize] as usize];
-                    taken += usize::from(
-                        !is_stale
-                            || goal.promise(&members[place as usize]).open.lanes.0[lane]
-                                < F::zero(),
-                    );
+                for &place in queues.at(lane) {
+                    let (query, bounds) =
+                        (queries[place as usize], &meeting.members[place as usize]);
+                    let is_open = !is_stale
+                        || goals[query as usize].promise(bounds).open.lanes.0[lane] < F::zero();
+                    chosen[taken] = query;
+                    taken += usize::from(is_open);
                 }
                 is_stale = rechecks;
                 if !below.is_empty() {
@@ -201,5 +202,57 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
                 }
             }
         }
+    }
+
+    /// Queues each query at its nearest child, and notes which that is. The children's ranks are all 0.
+    #[inline(always)]
+    fn queue_at_nearest<S: Simd>(
+        &self,
+        probe: &Probe<'_, F, S>,
+        meeting: &Meeting<'_, G::Bounds<S>>,
+        limits: Pack<F, S, FAN>,
+        nearest: &mut [u32],
+        queues: &mut Queues<'_>,
+    ) -> Pack<F, S, FAN> {
+        let [level, open] =
+            [F::zero(), -F::one()].map(|value| Lanes::splat(value).pack(probe.ruler.simd));
+        for (place, ((&query, bounds), nearest)) in
+            (0..).zip(meeting.queries.iter().zip(meeting.members).zip(nearest))
+        {
+            let (rank, mut left) =
+                (self.goals[query as usize].first_ranks(bounds).unwrap_or(level), limits);
+            let lane = probe.take_first(Promise { open, rank }, &mut left).unwrap_or(0);
+            queues.push_if(true, lane, place);
+            *nearest = lane as u32;
+        }
+        level
+    }
+
+    /// Queues each query at every open child that it has not been to. The child that could gain some query
+    /// the most gets the lowest rank.
+    #[inline(always)]
+    fn queue_at_open<S: Simd>(
+        &self,
+        probe: &Probe<'_, F, S>,
+        meeting: &Meeting<'_, G::Bounds<S>>,
+        limits: Pack<F, S, FAN>,
+        nearest: &[u32],
+        queues: &mut Queues<'_>,
+    ) -> Pack<F, S, FAN> {
+        let mut gains = All(F::zero()).pack(probe.ruler.simd);
+        for (place, ((&query, bounds), &nearest)) in
+            (0..).zip(meeting.queries.iter().zip(meeting.members).zip(nearest))
+        {
+            let mut open = self.goals[query as usize].promise(bounds).open;
+            if meeting.is_new {
+                open = open.max(&self.closers[nearest as usize % FAN]);
+            }
+            let open = open.if_below(limits, open, All(F::zero()));
+            gains = gains.min(open);
+            for lane in 0..FAN {
+                queues.push_if(open.lanes.0[lane] < F::zero(), lane, place);
+            }
+        }
+        gains.max(All(F::min_value()))
     }
 }

@@ -8,10 +8,10 @@ use pulp::{Simd, WithSimd};
 use super::plane::sum_error;
 use super::pool::Pool;
 use super::{Block, FAN, LEAF, Layout, Nearby, Slot, Tilt, Tree};
-use crate::geometry::Ruler;
 use crate::lanes::Lanes;
 use crate::pack::{All, Op, Operand, Pack, once};
 use crate::real::greatest;
+use crate::ruler::Ruler;
 use crate::{Error, Norm, Real};
 
 /// What a search looks for.
