@@ -209,8 +209,9 @@ pub fn cases(_: &Peers) -> Result<Section> {
         }
         section.row(cells);
     }
-    for (name, least) in header.iter().zip(least) {
-        section.drawn(format!("{}\nleast", name.replace(' ', "")), least);
+    section.note = "our worst case at each d and N";
+    for ((dimension, count), least) in SHAPES.into_iter().zip(least) {
+        section.drawn(format!("{dimension}\n{}", size(count)), least);
     }
     Ok(section)
 }

@@ -10,6 +10,8 @@ pub use xtask::duration;
 /// One table, and the ratios in it that are drawn.
 pub struct Section {
     title: &'static str,
+    /// Which ratios are drawn, if not all.
+    pub note: &'static str,
     rows: Vec<Vec<String>>,
     /// A short name, and the other's time over ours.
     ratios: Vec<(String, f64)>,
@@ -28,6 +30,7 @@ impl Section {
     pub fn new(title: &'static str, header: impl IntoIterator<Item = impl ToString>) -> Self {
         Self {
             title,
+            note: "",
             rows: vec![header.into_iter().map(|cell| cell.to_string()).collect()],
             ratios: Vec::new(),
         }
@@ -58,13 +61,17 @@ impl fmt::Display for Section {
 }
 
 pub fn write(out: &Path, sections: &[Section], skipped: &str) -> Result<()> {
-    let panel = |Section { title, ratios, .. }: &Section| {
+    let panel = |Section { title, note, ratios, .. }: &Section| {
         let names = Axis::categories(ratios.iter().map(|ratio| ratio.0.clone()));
         let points = (0..).map(f64::from).zip(ratios.iter().map(|ratio| ratio.1)).collect();
         let level = Mark::Line(vec![(-0.4, 1.0), (ratios.len() as f64 - 0.6, 1.0)], Stroke::Dashed);
-        Panel::new(*title, names, Axis::log("their time ÷ ours"))
-            .with("LACKI is quicker above this line", Colour::GREY, level)
-            .with("", Colour::BLUE, Mark::Crosses(points))
+        let mut panel = Panel::new(*title, names, Axis::log("their time ÷ ours"));
+        panel.notes.push((*note).into());
+        panel.with("LACKI is quicker above this line", Colour::GREY, level).with(
+            "",
+            Colour::BLUE,
+            Mark::Crosses(points),
+        )
     };
     let panels = sections.iter().filter(|section| !section.ratios.is_empty()).map(panel);
     let tables: Vec<String> = sections.iter().map(ToString::to_string).collect();

@@ -17,6 +17,7 @@ pub fn values(model: &Model, queries: &[f64]) -> Result<Vec<f64>> {
 pub fn neighbours(peers: &Peers) -> Result<Section> {
     let header = ["Norm, d, N", "Ours", "kiddo", "Ours ÷ kiddo", "SciPy", "Ours ÷ SciPy"];
     let mut section = Section::new("A batch beside nearest-neighbour search", header);
+    section.note = "kiddo, in the max norm, by d and N";
     for (norm, name) in [(Norm::Max, "max"), (Norm::Euclidean, "euclidean")] {
         for (dimension, count) in [2, 4, 8].into_iter().flat_map(|d| [(d, 100_000), (d, 1_000_000)])
         {
@@ -45,8 +46,8 @@ pub fn neighbours(peers: &Peers) -> Result<Section> {
                     ]
                     .map(or_skipped),
                 );
-                if let Some(theirs) = theirs.filter(|_| norm == Norm::Max && count == 1_000_000) {
-                    section.drawn(format!("{peer}\nd = {dimension}"), theirs / ours);
+                if let Some(theirs) = theirs.filter(|_| norm == Norm::Max && peer == "kiddo") {
+                    section.drawn(format!("d = {dimension}\n{}", size(count)), theirs / ours);
                 }
             }
             section.row(cells);
