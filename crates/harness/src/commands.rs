@@ -111,8 +111,11 @@ pub(crate) fn verdict<'a>(checks: impl Iterator<Item = (&'a str, &'a Check)>) ->
 
 fn report(project: &Runner, from: &Path, out: Option<PathBuf>) -> Result<(), Error> {
     let all = project.read_all(from, |_| true)?;
-    let out =
-        out.unwrap_or_else(|| if project.results.is(from) { "out".into() } else { from.into() });
+    // A program with built-in results knows a checkout's only by their having been blessed.
+    let is_blessed = || all.iter().all(|results| !results.table.metadata.contains_key(COMPANIONS));
+    let is_stored =
+        project.results.is(from) || (matches!(project.results, Shelf::BuiltIn(_)) && is_blessed());
+    let out = out.unwrap_or_else(|| if is_stored { "out".into() } else { from.into() });
     if project.results.is(&out) {
         return Err(Error::Protected(out));
     }

@@ -345,5 +345,7 @@ fn the_runner_needs_no_checkout() {
         folder.run("reproduce lacki-intro").contains("lacki-intro: matches the stored results")
     );
     folder.check("bless", false, "give --into");
+    folder.run("bless --into results");
+    assert!(folder.run("report --from results").starts_with("out"));
     assert!(folder.run("completions bash").contains("--dry-run"));
 }
