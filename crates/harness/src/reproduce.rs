@@ -10,6 +10,7 @@ use crate::overrides::Override;
 use crate::plan::{Lack, Plan, deal};
 use crate::results::{self, Batch};
 use crate::selector::{Selection, Selector};
+use crate::shelf::Shelf;
 use crate::slurm::{Submission, quoted};
 use crate::{Error, Runner};
 
@@ -125,19 +126,22 @@ impl Reproduce {
         if failures.is_empty() {
             return checked;
         }
-        checked
-            .err()
-            .filter(|error| !matches!(error, Error::Mismatch))
-            .inspect(|error| note!("error: {error}"));
+        if let Err(error) = checked
+            && !matches!(error, Error::Mismatch)
+        {
+            note!("error: {error}");
+        }
         failures.iter().take(MOST_FAILURES).for_each(|failure| note!("{failure}"));
-        logs.inspect(|logs| note!("The tasks' logs are in {}", logs.display()));
+        if let Some(logs) = logs {
+            note!("The tasks' logs are in {}", logs.display());
+        }
         Err(Error::Failed(failures.len()))
     }
 
     fn check_writable(&self, runner: &Runner, plans: &[Plan]) -> Result<(), Error> {
         let Folders { out, against } = &self.folders;
         let mut is_stored = runner.results.is(out)
-            || against.as_deref().is_some_and(|against| crate::shelf::Shelf::from(against).is(out));
+            || against.as_deref().is_some_and(|against| Shelf::from(against).is(out));
         for plan in plans {
             is_stored |= results::check_replaceable(out, &plan.manifest.name)?;
         }

@@ -26,23 +26,24 @@ impl<F: Real> Rule<F> {
         learnt: Learnt<F>,
         progress: Progress<'_>,
     ) -> Result<Learnt<F>, Error> {
+        let enough = new.exact_slope().unwrap_or(F::infinity());
         // One sample of each leaf brings the constant near its end, and so sharpens the cones.
-        let learnt = self.pair_lanes(new, old, 0..1, learnt, progress)?;
+        let learnt = self.pair_lanes((new, enough), old, 0..1, learnt, progress)?;
 
         new.steepen(learnt.lipschitz);
-        self.pair_lanes(new, old, 1..LEAF, learnt, progress)
+        self.pair_lanes((new, enough), old, 1..LEAF, learnt, progress)
     }
 
+    /// A constant of `enough` explains every pair within `new`.
     fn pair_lanes(
         self,
-        new: &Tree<F>,
+        (new, enough): (&Tree<F>, F),
         old: &Tree<F>,
         lanes: Range<usize>,
         mut learnt: Learnt<F>,
         progress: Progress<'_>,
     ) -> Result<Learnt<F>, Error> {
         let (leaves, piece) = (new.leaf_count(), PIECE * LEAF / lanes.len());
-        let enough = new.exact_slope().unwrap_or(F::infinity());
         let round =
             if leaves <= piece { piece } else { piece * PIECES_A_REPORT * threads::count() };
         for start in (0..leaves).step_by(round) {

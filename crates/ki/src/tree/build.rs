@@ -8,7 +8,7 @@ use super::pool::{Head, Pool};
 use super::{FAN, LEAF, Layout, Rows, Tilt, Tree};
 use crate::lanes::Lanes;
 use crate::real::{greatest, least};
-use crate::{Axis, Real, threads};
+use crate::{Real, threads};
 
 /// Fewer samples than this are not worth a second thread.
 const PARALLEL_SAMPLES: usize = 8192;
@@ -192,11 +192,8 @@ impl<F: Real> Tree<F> {
             judges.clone().map(move |&row| self.stored(rows, row as u32 as usize, input))
         });
         let (along, values) = (self.geometry.inputs[input], &rows.inputs[input..]);
-        let (width, is_periodic) = (self.layout.inputs, matches!(along.axis, Axis::Periodic(_)));
-        let value = |row: u32| -> f64 {
-            let value = values[row as usize * width];
-            if is_periodic { along.wrap(value).into() } else { value.into() }
-        };
+        let width = self.layout.inputs;
+        let value = |row: u32| -> f64 { along.wrap(values[row as usize * width]).into() };
         let (origin, scale) =
             (value(order[0] as u32), if spread > F::zero() { 1.0 / spread.into() } else { 1.0 });
         let give = |order: &mut [Keyed]| {

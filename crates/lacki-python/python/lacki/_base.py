@@ -110,12 +110,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         contents, target = self._fitted().contents(self._threads()), Path(path).resolve()
         if not target.parent.is_dir():
             raise FileNotFoundError(f"{path}: there is no such folder")
-        if target.exists():
-            with target.open("rb") as old:
-                if not target.is_file() or not MAGIC.startswith(old.read(len(MAGIC))):
-                    raise FileExistsError(
-                        f"{path} exists and is not a model, so it is not replaced"
-                    )
+        if target.exists() and not _is_model(target):
+            raise FileExistsError(f"{path} exists and is not a model, so it is not replaced")
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             draft = Path(folder, "model")
             with draft.open("wb") as file:
@@ -232,3 +228,11 @@ class Regressor(RegressorMixin, BaseEstimator):
 def _aligned(array: Array) -> Array:
     """A field of a packed record array is copied."""
     return array if array.flags.aligned else array.copy()
+
+
+def _is_model(path: Path) -> bool:
+    """Opening a pipe would wait for its writer, so only a plain file is read."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MAGIC.startswith(file.read(len(MAGIC)))
