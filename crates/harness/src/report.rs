@@ -10,7 +10,7 @@ use tables::Table;
 
 use crate::Error;
 use crate::check::Check;
-use crate::claims::Finding;
+use crate::claims::{Finding, Verdict};
 use crate::manifest::FigureRequest;
 use crate::results::{PROVENANCE, Results};
 
@@ -97,7 +97,8 @@ pub(crate) fn page(sections: &[Section<'_>]) -> String {
                     "The " b { "check" } " says whether this run's numbers match the stored ones. The "
                     b { "claims" } " say whether they bear out the paper; a claim that fails is a finding, "
                     "and does not fail the run. Evidence is the median over trials, of a paired ratio where two "
-                    "methods are compared, with its 95% interval. A diverged run counts as infinitely bad."
+                    "methods are compared, with its 95% interval. A diverged run never counts in its method's "
+                    "favour. A missing measure gives no verdict, and one noisy trial gives only an observation."
                 }
                 table {
                     tr { th { "Experiment" } th { "Check" } th { "Claims" } }
@@ -119,14 +120,25 @@ pub(crate) fn page(sections: &[Section<'_>]) -> String {
 impl Section<'_> {
     /// How many claims have each verdict.
     pub fn tally(&self) -> String {
-        let count = |verdict: usize| {
-            self.findings.iter().filter(|finding| finding.verdict as usize == verdict).count()
-        };
-        match (self.results.manifest.document.claims.is_empty(), self.results.is_partial()) {
-            (true, _) => "none".into(),
-            (_, true) => "no verdict on a partial run".into(),
-            _ => format!("{} hold, {} fail, {} inconclusive", count(0), count(2), count(1)),
+        if self.results.manifest.document.claims.is_empty() {
+            return "none".into();
         }
+        if self.results.is_partial() {
+            return "no verdict on a partial run".into();
+        }
+        let groups = [
+            (Verdict::Holds, "hold"),
+            (Verdict::Fails, "fail"),
+            (Verdict::Inconclusive, "inconclusive"),
+            (Verdict::Observed, "observed in one trial"),
+            (Verdict::NotObserved, "not observed in one trial"),
+            (Verdict::NoEvidence, "with no verdict"),
+        ];
+        let counts = groups.into_iter().filter_map(|(verdict, words)| {
+            let count = self.findings.iter().filter(|finding| finding.verdict == verdict).count();
+            (count > 0).then(|| format!("{count} {words}"))
+        });
+        counts.collect::<Vec<_>>().join(", ")
     }
 
     fn body(&self) -> Markup {
@@ -146,7 +158,7 @@ impl Section<'_> {
             @if !self.findings.is_empty() { h3 { "Claims" } }
             @for Finding { claim, verdict, evidence } in &self.findings {
                 div.claim {
-                    p { b class=(verdict) { (verdict) } " " (claim.says) " (" (claim.section) ")" }
+                    p { b class=(verdict.to_string().replace(' ', "-")) { (verdict) } " " (claim.says) " (" (claim.section) ")" }
                     ul.small {
                         @for line in evidence { li { (line) } }
                         @if !claim.assumes.is_empty() { li { "Rests on these assumed settings: " (claim.assumes.join(", ")) } }

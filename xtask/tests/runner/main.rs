@@ -1,6 +1,7 @@
 //! The runner, through its real command.
 
 mod check;
+mod claims;
 mod resume;
 #[cfg(unix)]
 mod slurm;
