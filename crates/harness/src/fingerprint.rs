@@ -29,11 +29,24 @@ fn of_file(path: &Path) -> io::Result<Hash> {
     Ok(hash.finalize().into())
 }
 
-/// The running executable, and a hash of it and of the one variable that changes how it computes.
+/// The one environment variable that changes how the program computes.
+pub(crate) const SIMD_VARIABLE: &str = "LACKI_SIMD";
+
+/// Its value, which is empty if it is not set.
+pub(crate) fn simd_setting() -> String {
+    std::env::var(SIMD_VARIABLE).unwrap_or_default()
+}
+
+/// A hash of an executable and of that variable.
+pub(crate) fn of_program(path: &Path) -> io::Result<String> {
+    Ok(short_hex(&digest([format!("{:?}", of_file(path)?), simd_setting()])))
+}
+
+/// The running executable, and its hash.
 pub(crate) fn program() -> Result<(PathBuf, String), Error> {
     let path = std::env::current_exe().map_err(Error::io("the program's own file"))?;
-    let contents = format!("{:?}", of_file(&path).map_err(Error::io(&path))?);
-    Ok((path, short_hex(&digest([contents, std::env::var("LACKI_SIMD").unwrap_or_default()]))))
+    let hash = of_program(&path).map_err(Error::io(&path))?;
+    Ok((path, hash))
 }
 
 /// The hash of each data file, as it was when this run first asked.

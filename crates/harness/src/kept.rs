@@ -94,6 +94,16 @@ impl Store {
         })
     }
 
+    /// The names of the files that are there now.
+    pub fn file_names(&self) -> Result<Vec<String>, Error> {
+        Shelf::from(&*self.folder).names(ENDING)
+    }
+
+    /// Has `--fresh` pass over no files but these.
+    pub fn ignore_at_most(&mut self, names: &HashSet<String>) {
+        self.ignored.retain(|name| names.contains(name));
+    }
+
     /// How the names of an experiment's files start: those of this program, or of any.
     fn prefix(&self, experiment: &str, any_program: bool) -> String {
         format!(
