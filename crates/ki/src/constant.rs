@@ -8,8 +8,8 @@ use pulp::Simd;
 use crate::geometry::Side;
 use crate::lanes::Lanes;
 use crate::pack::{All, Operand, Pack};
-use crate::real::{greatest, rounding};
-use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Rows, Slot, Tree};
+use crate::real::{flush_safe, greatest, rounding};
+use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Rows, Slot, Tree, rank_by};
 use crate::{Error, Real};
 
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +92,8 @@ impl<F: Real> Partners<'_, F> {
             };
             // Most leaves leave the constant alone, and this shows it without dividing.
             let lipschitz = self.learnt.lipschitz * (F::one() - rounding(F::one()));
-            let excess = differences - allowances - reach * All(lipschitz);
+            let excess = differences - allowances;
+            let excess = (reach * All(lipschitz)).if_below(excess, excess, All(F::zero()));
             if self.rule.is_fixed || excess.greatest() > F::zero() {
                 let (slopes, gaps) = self.demands(simd, [differences, allowances, reach]);
                 let Some((first, lessons)) = &mut self.each else {
@@ -129,7 +130,7 @@ impl<F: Real> Goal<F> for Partners<'_, F> {
             for &side in &Side::BOTH[..1 + usize::from(self.both_sides)] {
                 // A box that touches the sample may hold one so near that it raises the constant, unless
                 // all its samples are repeats of this one.
-                let mut known_gap = All(gap).pack(simd);
+                let mut known_gap = All(-flush_safe(-gap)).pack(simd);
                 if !self.rule.is_fixed && gap > F::zero() {
                     known_gap =
                         zero.if_below(probe.ruler.across_boxes(node, side), zero, known_gap);
@@ -144,7 +145,7 @@ impl<F: Real> Goal<F> for Partners<'_, F> {
                 open = open.min(by_box.max(by_tilt));
             }
         }
-        Promise { open, rank: reach[0] }
+        Promise { open, rank: rank_by(reach[0]) }
     }
 
     #[inline(always)]

@@ -7,8 +7,8 @@ use pulp::Simd;
 use crate::geometry::Side;
 use crate::lanes::Lanes;
 use crate::pack::{All, Operand, Pack};
-use crate::real::{greatest, least};
-use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Slot};
+use crate::real::{flush_safe, greatest, least};
+use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Slot, rank_by};
 use crate::{Error, Model, Real};
 
 /// The inference about one output at one input.
@@ -142,14 +142,15 @@ impl<F: Real, const G: usize, const TRACES: bool> Goal<F> for Lowest<F, G, TRACE
 
     #[inline(always)]
     fn first_ranks<S: Simd>(&self, (_, reach): &Self::Bounds<S>) -> Option<Pack<F, S, FAN>> {
-        (self.best[0][0] == F::infinity()).then_some(*reach)
+        (self.best[0][0] == F::infinity()).then_some(rank_by(*reach))
     }
 
     #[inline(always)]
     fn promise<S: Simd>(&self, (bounds, _): &Self::Bounds<S>) -> Promise<F, S> {
-        let mut promise = bounds[0][0] - All(self.best[0][0]);
+        let mut promise = bounds[0][0] - All(flush_safe(self.best[0][0]));
         for at in 1..2 * G {
-            promise = promise.min(bounds[at / 2][at % 2] - All(self.best[at / 2][at % 2]));
+            promise =
+                promise.min(bounds[at / 2][at % 2] - All(flush_safe(self.best[at / 2][at % 2])));
         }
         // The child that could gain the most comes first.
         Promise { open: promise, rank: promise.max(All(F::min_value())) }

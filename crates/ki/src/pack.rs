@@ -11,7 +11,8 @@ use crate::lanes::Lanes;
 /// pulp's operations on one precision, under names that do not mention it.
 pub trait Vectors: Pod {
     type Vector<S: Simd>: Pod;
-    /// Each lane's index, as a bit pattern.
+    /// Each lane's index, as a bit pattern. These are subnormal, so they may only be combined bit by bit:
+    /// a processor that flushes subnormal numbers to zero compares them all as equal.
     const INDICES: [Self; 8];
     const ALL_BUT_INDEX: Self;
 

@@ -49,3 +49,10 @@ pub(crate) fn greatest<F: Real>(a: F, b: F) -> F {
 pub(crate) fn rounding<F: Real>(size: F) -> F {
     F::nearest(16.0) * F::epsilon() * size + F::min_positive_value()
 }
+
+/// A limit to subtract, so that any lesser number gives a negative difference even where subnormal numbers
+/// are flushed to zero. It is the limit itself unless that is tiny.
+#[inline(always)]
+pub(crate) fn flush_safe<F: Real>(limit: F) -> F {
+    limit + least(limit.abs(), F::min_positive_value())
+}

@@ -204,7 +204,7 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
         }
     }
 
-    /// Queues each query at its nearest child, and notes which that is. The children's ranks are all 0.
+    /// Queues each query at its nearest child, and notes which that is. The children's ranks are all equal.
     #[inline(always)]
     fn queue_at_nearest<S: Simd>(
         &self,
@@ -215,7 +215,7 @@ impl<F: Real, G: Goal<F>> Crowd<'_, F, G> {
         queues: &mut Queues<'_>,
     ) -> Pack<F, S, FAN> {
         let [level, open] =
-            [F::zero(), -F::one()].map(|value| Lanes::splat(value).pack(probe.ruler.simd));
+            [F::one(), -F::one()].map(|value| Lanes::splat(value).pack(probe.ruler.simd));
         for (place, ((&query, bounds), nearest)) in
             (0..).zip(meeting.queries.iter().zip(meeting.members).zip(nearest))
         {

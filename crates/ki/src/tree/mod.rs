@@ -23,7 +23,7 @@ pub(crate) use build::gather;
 pub(crate) use nearby::Nearby;
 pub(crate) use pool::Block;
 use pool::Pool;
-pub(crate) use search::{Goal, Probe, Promise};
+pub(crate) use search::{Goal, Probe, Promise, rank_by};
 pub(crate) use summary::Slot;
 
 /// Samples in a full leaf. Half-full leaves of this size take under three times the samples' memory.

@@ -40,8 +40,15 @@ pub(crate) trait Goal<F: Real> {
 pub(crate) struct Promise<F, S> {
     /// Negative for each child that could still change the result.
     pub open: Pack<F, S, FAN>,
-    /// Finite for those children. The lowest is opened first.
+    /// Finite and not 0 for those children. The lowest is opened first.
     pub rank: Pack<F, S, FAN>,
+}
+
+/// Distances as ranks. A rank's last bits are replaced by its lane, which would turn 0 into a subnormal
+/// number, and a processor may flush those to zero.
+#[inline(always)]
+pub(crate) fn rank_by<F: Real, S: Simd>(distances: Pack<F, S, FAN>) -> Pack<F, S, FAN> {
+    distances.max(All(F::min_positive_value()))
 }
 
 /// One query on its way through a tree.
@@ -202,8 +209,9 @@ impl<F: Real, S: Simd> Probe<'_, F, S> {
     /// A child waits while its promise is below its limit: 0 at first, and −∞ once it is done.
     #[inline(always)]
     pub(super) fn limits(&self, children: usize) -> Pack<F, S, FAN> {
-        let last = All(F::INDICES[children - 1]).pack(self.ruler.simd);
-        last.if_below(&Lanes(F::INDICES), All(F::neg_infinity()), All(F::zero()))
+        let lanes = Lanes::<F, FAN>::from_fn(|lane| F::nearest(lane as f64));
+        let last = All(lanes.0[children - 1]).pack(self.ruler.simd);
+        last.if_below(&lanes, All(F::neg_infinity()), All(F::zero()))
     }
 
     /// The waiting child of the lowest rank, which is then done.

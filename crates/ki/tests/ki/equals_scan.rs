@@ -180,6 +180,56 @@ proptest! {
     fn in_f32(seed: u64) {
         run::<f32>(seed, seed.is_multiple_of(3));
     }
+
+    #[test]
+    fn with_flush_to_zero(seed: u64) {
+        flushing_to_zero(|| {
+            run::<f64>(seed, seed.is_multiple_of(3));
+            run::<f32>(seed, seed.is_multiple_of(3));
+        });
+    }
+}
+
+/// Does some work on one thread that treats subnormal numbers as 0, as real-time loops often do.
+#[allow(unsafe_code)]
+fn flushing_to_zero(work: impl FnOnce() + Send) {
+    let checked = || {
+        assert_eq!(std::hint::black_box(f64::MIN_POSITIVE) / 2.0, 0.0);
+        work();
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    // SAFETY: the mode changes only how this thread rounds the tiniest numbers, which is what is tested.
+    pool.install(|| unsafe { no_denormals::no_denormals(checked) });
+}
+
+/// A state that dies away passes through every size of number, down to 0.
+#[test]
+fn a_decay_to_nothing_with_flush_to_zero() {
+    fn decay<F: Real>(norm: Norm, rate: f64) {
+        let mut scan = Scan::<F> { norm, ..random_scan(&mut Stream::named(["decay"])) };
+        (scan.weights, scan.axes) = (vec![F::one(); 2], vec![Axis::Plain; 2]);
+        (scan.exponent, scan.outputs, scan.constant) = (F::one(), 1, Constant::Learnt);
+        (scan.start, scan.lipschitz, scan.noise) = (F::zero(), F::zero(), F::zero());
+        scan.noise_varies = false;
+        let mut model = scan.settings().build().unwrap();
+        for number in 0..1500 {
+            let (size, angle) = ((-rate * number as f64).exp(), number as f64);
+            let input = vec![F::nearest(size * angle.sin()), F::nearest(size * angle.cos())];
+            let outputs = vec![F::nearest(size * (angle.sin() + 0.3 * angle.cos()))];
+            assert_eq!(
+                [model.predict(&input).unwrap()],
+                *scan.predict(&input, &(0..0)),
+                "{number}"
+            );
+            model.insert(&input, &outputs).unwrap();
+            scan.insert(Sample { number, input, outputs });
+            assert_eq!(model.lipschitz(), scan.lipschitz, "{number}");
+        }
+    }
+    for norm in [Norm::Max, Norm::Euclidean, Norm::Manhattan] {
+        flushing_to_zero(|| decay::<f32>(norm, 0.065));
+        flushing_to_zero(|| decay::<f64>(norm, 0.5));
+    }
 }
 
 /// Enough samples for the threaded build and several rounds of the constant's search.
