@@ -1,4 +1,4 @@
-//! Parquet, through polars. None of its types leaves this module.
+//! Result tables as Parquet files, through polars.
 
 use std::io::Cursor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,12 +19,13 @@ impl Table {
 
     /// As [`read`](Self::read), from the contents of a file. An error names `path`.
     pub fn from_bytes(bytes: Vec<u8>, path: &Path) -> Result<Self, Error> {
-        read(Cursor::new(bytes)).map_err(|problem| problem.at(path))
+        guarded(|| decode(ParquetReader::new(Cursor::new(bytes))))
+            .map_err(|problem| problem.at(path))
     }
 
     /// Writes a Parquet file atomically. A column has the narrowest type that holds all its cells.
     pub fn write(&self, path: &Path) -> Result<(), Error> {
-        crate::write_atomically(path, &self.to_bytes(path)?)
+        Ok(files::write_atomically(path, &self.to_bytes(path)?)?)
     }
 
     /// What [`write`](Self::write) would put at `path`.
@@ -40,10 +41,10 @@ impl Table {
     }
 }
 
-pub(crate) fn read(bytes: Cursor<Vec<u8>>) -> Result<Table, Problem> {
-    // Polars panics on some damaged files.
-    match catch_unwind(AssertUnwindSafe(|| decode(ParquetReader::new(bytes)))) {
-        Ok(table) => table.map_err(|cause| Problem::Parquet(cause.to_string())),
+/// Runs a call of polars, which panics on some damaged files.
+pub(crate) fn guarded<T>(call: impl FnOnce() -> PolarsResult<T>) -> Result<T, Problem> {
+    match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(result) => result.map_err(|cause| Problem::Parquet(cause.to_string())),
         Err(_) => Err(Problem::Parquet("it is damaged, or has a column of an unusual type".into())),
     }
 }

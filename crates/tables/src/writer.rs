@@ -4,48 +4,82 @@ use std::io::{self, Write};
 
 use csv::ByteRecord;
 
-use crate::Reader;
+use crate::read::is_number;
+use crate::{Error, Reader};
 
-/// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-pub(crate) fn push_text(record: &mut ByteRecord, text: &[u8]) {
-    match text {
-        [b'=' | b'+' | b'-' | b'@', ..] => record.push_field(&[b"'", text].concat()),
-        _ => record.push_field(text),
+/// Text that a spreadsheet would run as a formula gets a leading apostrophe. A sign before nothing but
+/// digits and blanks, as in a telephone number, computes nothing.
+fn push_text(record: &mut ByteRecord, text: &[u8]) {
+    let is_formula = match text.trim_ascii_start() {
+        [b'=' | b'@', ..] => true,
+        [b'+' | b'-', rest @ ..] => {
+            let is_digits = rest.iter().all(|byte| byte.is_ascii_digit() || b" .".contains(byte));
+            !is_digits && !is_number(text.trim_ascii())
+        }
+        _ => false,
+    };
+    match is_formula {
+        true => record.push_field(&[b"'", text].concat()),
+        false => record.push_field(text),
     }
 }
 
 /// Writes a table in blocks: rows are held until their numbers are known.
 pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
+    /// The header, until it has been written.
+    header: Option<ByteRecord>,
     held: ByteRecord,
-    echoed: usize,
+    /// For each column that is read, whether a decimal comma in it becomes a point.
+    needs_point: Vec<bool>,
     added: usize,
 }
 
 impl<W: Write> Writer<W> {
-    /// Starts a table with the columns that are read, and those that are added.
-    pub fn new(output: W, echoed: &[String], added: &[String]) -> io::Result<Self> {
-        let (mut csv, mut header) = (
-            csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output),
-            ByteRecord::new(),
-        );
-        echoed.iter().chain(added).for_each(|name| push_text(&mut header, name.as_bytes()));
-        csv.write_byte_record(&header).map_err(plain)?;
-        Ok(Self { csv, held: ByteRecord::new(), echoed: echoed.len(), added: added.len() })
+    /// Starts a table with the reader's columns, and those that are `added`. Cells are repeated as they
+    /// are, except that the `numeric` columns get decimal points, as the added ones have.
+    pub fn new(
+        output: W,
+        reader: &Reader,
+        numeric: &[usize],
+        added: &[String],
+    ) -> Result<Self, Error> {
+        let mut needs_point = vec![false; reader.names().len()];
+        (0..needs_point.len()).try_for_each(|column| reader.check_name(column))?;
+        for &column in numeric {
+            needs_point.get_mut(column).into_iter().for_each(|needs| *needs = true);
+        }
+        let mut header = ByteRecord::new();
+        reader.names().iter().chain(added).for_each(|name| push_text(&mut header, name.as_bytes()));
+        let csv = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output);
+        Ok(Self {
+            csv,
+            header: Some(header),
+            held: ByteRecord::new(),
+            needs_point,
+            added: added.len(),
+        })
     }
 
     /// Holds the reader's row.
-    pub fn hold(&mut self, reader: &Reader) {
-        reader.echo(&mut self.held);
+    pub fn hold(&mut self, reader: &Reader) -> Result<(), Error> {
+        for (column, &needs_point) in self.needs_point.iter().enumerate() {
+            push_text(&mut self.held, &reader.echo(column, needs_point)?);
+        }
+        Ok(())
     }
 
     /// Writes the held rows, each with its numbers. They read back exactly, and NaN is left empty.
     pub fn write(&mut self, numbers: &[f64]) -> io::Result<()> {
-        let (mut cells, mut row, mut digits) =
-            (self.held.iter(), ByteRecord::new(), ryu::Buffer::new());
+        if let Some(header) = self.header.take() {
+            self.csv.write_byte_record(&header).map_err(plain)?;
+        }
+        let mut cells = self.held.iter();
+        let mut row = ByteRecord::new();
+        let mut digits = ryu::Buffer::new();
         for numbers in numbers.chunks(self.added.max(1)) {
             row.clear();
-            row.extend(cells.by_ref().take(self.echoed));
+            row.extend(cells.by_ref().take(self.needs_point.len()));
             numbers.iter().for_each(|&x| {
                 row.push_field(if x.is_nan() { b"" } else { digits.format(x).as_bytes() })
             });
