@@ -18,6 +18,24 @@ pub enum InputError {
     Count { name: &'static str, value: usize, least: usize, most: usize },
 }
 
+/// A setting that would change nothing, given the other settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{name}` has no effect without {needs}")]
+#[allow(missing_docs)]
+pub struct NoEffect {
+    pub name: &'static str,
+    pub needs: &'static str,
+}
+
+impl NoEffect {
+    /// The settings that have no effect, from rows of a name, whether it has one, and what that needs.
+    pub fn among<const N: usize>(
+        settings: [(&'static str, bool, &'static str); N],
+    ) -> impl Iterator<Item = Self> {
+        settings.into_iter().filter(|row| !row.1).map(|(name, _, needs)| Self { name, needs })
+    }
+}
+
 /// The largest magnitude of an `f64` in data or settings. Sums of its squares stay finite.
 pub const LIMIT: f64 = 1e150;
 

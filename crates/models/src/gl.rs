@@ -1,4 +1,5 @@
 use base::Progress;
+use base::check::NoEffect;
 use gl_rkhs::{Candidates, Fit, Kernel, Predictor, Selector, Settings, Shape};
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +63,19 @@ pub struct GlMethod {
 }
 
 impl GlMethod {
+    pub(crate) fn ineffective_settings(&self) -> Vec<NoEffect> {
+        use GlSelector::{HoldOut, KFold, Lepski, Theory};
+        let ineffective = NoEffect::among([
+            ("tau", matches!(self.selector, Lepski), "selector='lepski'"),
+            ("nu", matches!(self.selector, Lepski | Theory), "selector='lepski' or 'theory'"),
+            ("noise_scale", matches!(self.selector, Theory), "selector='theory'"),
+            ("folds", matches!(self.selector, KFold), "selector='k-fold'"),
+            ("held_out", matches!(self.selector, HoldOut), "selector='hold-out'"),
+            ("width", self.kernel != GlKernel::Sobolev, "a kernel other than 'sobolev'"),
+        ]);
+        ineffective.collect()
+    }
+
     /// The library's settings for these data.
     pub fn settings(&self, data: Data<'_>) -> Result<Settings, Error> {
         let (candidates, nu) = (self.candidates(data.count()?)?, self.nu.unwrap_or(0.5));
@@ -84,9 +98,6 @@ impl GlMethod {
             GlSelector::KFold => Selector::KFold { folds: self.folds.unwrap_or(5) },
             GlSelector::Generalised => Selector::Generalised,
         };
-        if !matches!(self.selector, GlSelector::Lepski) && self.tau.is_some() {
-            return Err(Error::Needs("tau", "selector = \"lepski\""));
-        }
         Ok(Settings { candidates, selector, ..Settings::default() })
     }
 

@@ -1,4 +1,5 @@
 use base::Progress;
+use base::check::NoEffect;
 use gp_baseline::{Gp, Kernel, Prior, Shape};
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +59,16 @@ pub(crate) struct ScaledGp {
 }
 
 impl GpMethod {
+    /// `per_input` is refused only where its value would not come true.
+    pub(crate) fn ineffective_settings(&self) -> Vec<NoEffect> {
+        let has_several = self.length_scales.as_ref().is_some_and(|scales| scales.len() > 1);
+        let ineffective = NoEffect::among([
+            ("per_input", !self.per_input || self.optimise || has_several, "`optimise`"),
+            ("per_input", self.per_input || !has_several, "a single length scale to start from"),
+        ]);
+        ineffective.collect()
+    }
+
     pub(crate) fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<ScaledGp, Error> {
         let (samples, dimension) = (data.count()?, data.dimension);
         base::check::count("samples of an exact GP", samples, 1, gp_baseline::MOST_SAMPLES)?;

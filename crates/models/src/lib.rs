@@ -25,6 +25,7 @@ mod kinky_element;
 mod lacki;
 mod linear;
 mod method;
+mod online;
 mod rbfn;
 mod schema;
 mod stepper;
@@ -43,7 +44,10 @@ pub use gp::GpMethod;
 pub use kernels::{Scaling, gather, range};
 pub use kinky_element::LackiElement;
 pub use lacki::LackiMethod;
-pub use method::{Data, LIST_SETTINGS, Method, NoSettings, Regressor};
+pub use method::{
+    Data, LIST_SETTINGS, MAX_INPUTS, MAX_VALUES, Method, NoSettings, Regressor, check_size,
+};
+pub use online::{Addition, Batch, OnlineModel};
 pub use rbfn::RbfnMethod;
 pub use schema::{History, MOST_LAGS, Schema};
 pub use scores::Scores;
@@ -69,6 +73,17 @@ pub enum Error {
     Gl(#[from] gl_rkhs::Error),
     #[error("`{0}` needs {1}")]
     Needs(&'static str, &'static str),
+    #[error(
+        "{rows} rows of {inputs} inputs, lags included, are past the limits of {MAX_INPUTS} inputs and \
+         {MAX_VALUES} rows × inputs"
+    )]
+    TooLarge { rows: usize, inputs: usize },
+    #[error(
+        "{} targets lie beyond `{side}`, which is {bound}; the first is {first_value}, in row {}",
+        rows.len(),
+        rows.first().unwrap_or(&0)
+    )]
+    OutOfBounds { side: &'static str, bound: f64, first_value: f64, rows: Vec<usize> },
     #[error("only the methods auto and lacki can do this")]
     NotKinky,
     #[error("the model holds no prior, so it has no variance; fit it again with the method gp")]

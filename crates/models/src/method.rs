@@ -1,4 +1,5 @@
 use base::Progress;
+use base::check::NoEffect;
 use serde::Deserialize;
 
 use crate::{Error, GlMethod, GpMethod, LackiMethod, RbfnMethod};
@@ -15,6 +16,17 @@ pub struct Data<'a> {
 /// Settings of the methods whose one value is a list.
 pub const LIST_SETTINGS: &[&str] =
     &["weights", "length_scales", "widths", "radii", "paper_radii", "geometric_radii"];
+
+/// The most inputs of a model, lags included.
+pub const MAX_INPUTS: usize = 20_000;
+/// The most rows times inputs of a fit.
+pub const MAX_VALUES: usize = 100_000_000;
+
+/// Refuses samples that are too many or too wide to fit.
+pub fn check_size(rows: usize, inputs: usize) -> Result<(), Error> {
+    let fits = inputs <= MAX_INPUTS && rows.saturating_mul(inputs) <= MAX_VALUES;
+    fits.then_some(()).ok_or(Error::TooLarge { rows, inputs })
+}
 
 impl Data<'_> {
     pub(crate) fn count(&self) -> Result<usize, Error> {
@@ -78,6 +90,15 @@ impl Method {
             Self::Linear(_) => Box::new(crate::linear::fit(data)?),
             Self::Rbfn(method) => Box::new(method.fit(data)?),
         })
+    }
+
+    /// The settings that would change nothing, given the others.
+    pub fn ineffective_settings(&self) -> Vec<NoEffect> {
+        match self {
+            Self::Gp(method) => method.ineffective_settings(),
+            Self::Gl(method) => method.ineffective_settings(),
+            _ => Vec::new(),
+        }
     }
 
     /// Checks the settings for this many inputs, mostly by fitting one sample.

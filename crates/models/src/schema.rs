@@ -22,6 +22,10 @@ pub struct Schema {
     pub time: Option<(String, f64)>,
     /// The column whose change restarts the lags.
     pub group: Option<String>,
+    /// The columns, counted among the inputs and then the targets, that were dates or durations. The model
+    /// sees them as seconds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub time_valued: Vec<usize>,
 }
 
 impl Schema {
@@ -125,7 +129,7 @@ mod tests {
     #[test]
     fn lags_restart_at_gaps_and_groups_and_skip_missing_cells() {
         let (inputs, targets, time) = (vec!["u".into()], vec!["y".into()], Some(("t".into(), 1.0)));
-        let schema = Schema { inputs, targets, lags: 1, time, group: None };
+        let schema = Schema { inputs, targets, lags: 1, time, ..Schema::default() };
         assert_eq!(schema.feature_names(), ["u", "u[-1]", "y[-1]"]);
         let (mut history, mut features) = (History::new(&schema), Vec::new());
         for (time, y, starts_group, expected) in [

@@ -70,6 +70,29 @@ impl Plant<2> for Waves {
     fn believed_input_gain(&self, _state: &State<2>) -> Option<Matrix<2>> {
         (!self.is_gain_known).then(|| Matrix::identity() * 1.1)
     }
+
+    fn is_steady(&self) -> bool {
+        true
+    }
+}
+
+/// A drift that grows with time, in a plant that says nothing about being steady.
+struct Ramp;
+
+impl Plant<2> for Ramp {
+    fn drift(&self, time: f64, _state: &State<2>) -> Vector<2> {
+        Vector::<2>::repeat(1e-3 * time)
+    }
+
+    fn input_gain(&self, _state: &State<2>) -> Matrix<2> {
+        Matrix::identity()
+    }
+}
+
+#[test]
+fn a_plant_that_does_not_say_it_is_steady_gets_no_bound() {
+    let run = simulate(&random_loop(&mut Stream::named(["ramp"])), &Ramp, vouched(2.0, &[1e3; 4]));
+    assert!(run.steps.len() == 200 && run.steps.iter().all(|step| step.error_bound.is_none()));
 }
 
 fn random_loop(random: &mut Stream) -> Mrac<2> {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use base::check;
+use base::check::{self, NoEffect};
 use figures::Figure;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, Method, Scaling, gather};
 use serde::Deserialize;
-use tables::{Columns, Dataset, Layout, Reader};
+use tables::{Columns, Dataset, Layout};
 
 use crate::plots::boxes;
 use crate::scoring::{MEASURES, score};
@@ -35,6 +35,36 @@ struct Settings {
     separator: Option<char>,
     decimal: Option<char>,
     skip: Option<u64>,
+    sheet: Option<String>,
+    encoding: Option<String>,
+    #[serde(default)]
+    missing: Vec<Marker>,
+}
+
+/// What stands for a missing value.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number or a word")]
+enum Marker {
+    Number(f64),
+    Word(String),
+}
+
+impl Settings {
+    fn layout(&self) -> Layout {
+        let text = |marker: &Marker| match marker {
+            Marker::Number(number) => number.to_string(),
+            Marker::Word(word) => word.clone(),
+        };
+        Layout {
+            separator: self.separator,
+            decimal: self.decimal,
+            skip: self.skip,
+            sheet: self.sheet.clone(),
+            encoding: self.encoding.clone(),
+            missing: self.missing.iter().map(text).collect(),
+            time_format: None,
+        }
+    }
 }
 
 fn complete(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
@@ -43,19 +73,16 @@ fn complete(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
 
 impl UsersTable {
     fn samples(&self, cell: &Cell, settings: &Settings) -> Result<Arc<Dataset>, StudyError> {
-        let Settings { path, targets, inputs, ignore, separator, decimal, skip, .. } = settings;
-        let (path, layout) =
-            (cell.path(path), Layout { separator: *separator, decimal: *decimal, skip: *skip });
-        let key = format!("{:?}", (&path, layout, targets, inputs, ignore));
+        let Settings { targets, inputs, ignore, .. } = settings;
+        let path = cell.path(&settings.path);
+        let layout = settings.layout();
+        let key = format!("{:?}", (&path, &layout, targets, inputs, ignore));
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(samples) = read.get(&key) {
             return Ok(samples.clone());
         }
-        let samples = Reader::open(&path, &layout, targets)?.dataset(Columns {
-            targets,
-            inputs: inputs.as_deref(),
-            ignore,
-        })?;
+        let columns = Columns { targets, inputs: inputs.as_deref(), ignore, ..Columns::default() };
+        let samples = Dataset::read(&[path], &layout, columns)?;
         Ok(read.entry(key).or_insert(Arc::new(samples)).clone())
     }
 }
@@ -66,11 +93,20 @@ impl Study for UsersTable {
     }
 
     fn is_list(&self, key: &str) -> bool {
-        ["targets", "inputs", "ignore"].contains(&key) || models::LIST_SETTINGS.contains(&key)
+        ["targets", "inputs", "ignore", "missing"].contains(&key)
+            || models::LIST_SETTINGS.contains(&key)
     }
 
     fn each(&self) -> Option<(&'static str, &'static str)> {
         Some(("targets", "target"))
+    }
+
+    fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
+        let mut ineffective = cell.method::<Method>()?.ineffective_settings();
+        if cell.settings::<Settings>()?.inputs.is_some() {
+            ineffective.push(NoEffect { name: "ignore", needs: "the default `inputs`" });
+        }
+        Ok(ineffective)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
@@ -144,7 +180,7 @@ impl Settings {
             ("test_points", tested),
         ];
         outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
-        outcome.notes = samples.notes();
+        outcome.notes = samples.notes.clone();
         outcome.notes.push(format!("inputs: {}", samples.inputs.join(", ")));
         Ok(outcome)
     }

@@ -1,6 +1,6 @@
 //! A wing-rock run from named settings, as a manifest or a script gives them.
 
-use base::check;
+use base::check::{self, NoEffect};
 use serde::Deserialize;
 
 use crate::scenario::{Aircraft, Gauge, Scenario};
@@ -128,6 +128,22 @@ impl Default for FlightPlan {
 }
 
 impl FlightPlan {
+    /// The settings of the scenarios that it does not have, and of pulses if it has none.
+    pub fn ineffective_settings(&self) -> Vec<NoEffect> {
+        let is = |scenario| self.scenario == scenario;
+        let ineffective = NoEffect::among([
+            ("sample_noise", is(Scenario::Noisy), "scenario='noisy'"),
+            ("sample_every", is(Scenario::Sparse), "scenario='sparse'"),
+            ("samples_until", is(Scenario::Stopped), "scenario='stopped'"),
+            ("change_time", is(Scenario::Changed), "scenario='changed'"),
+            ("change_factor", is(Scenario::Changed), "scenario='changed'"),
+            ("training_side", is(Scenario::Offline), "scenario='offline'"),
+            ("training_reach", is(Scenario::Offline), "scenario='offline'"),
+            ("command_steps", !self.command_starts.is_empty(), "`command_starts`"),
+        ]);
+        ineffective.collect()
+    }
+
     /// Checks the settings. `stream` gives the random stream of a name.
     pub fn prepare(&self, stream: impl Fn(&str) -> Stream) -> Result<Flight, Error> {
         let (plant, mrac) = (self.plant()?, self.mrac(stream("process noise"))?);

@@ -26,10 +26,10 @@ pub trait Plant<const M: usize> {
         None
     }
 
-    /// Whether the drift is the same at all times, as it is by default. If not, old samples prove
-    /// nothing, and the loop reports no bound.
+    /// Whether the drift is the same at all times. Unless a plant says so, old samples prove nothing,
+    /// and the loop reports no bound.
     fn is_steady(&self) -> bool {
-        true
+        false
     }
 }
 
@@ -58,5 +58,9 @@ impl Plant<1> for WingRock {
 
     fn input_gain(&self, _state: &State<1>) -> Matrix<1> {
         Matrix::<1>::new(self.input_gain)
+    }
+
+    fn is_steady(&self) -> bool {
+        true
     }
 }

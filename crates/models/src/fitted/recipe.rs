@@ -41,6 +41,14 @@ impl TableMethod {
         }
     }
 
+    /// The settings that would change nothing, given the others.
+    pub fn ineffective_settings(&self) -> Vec<base::check::NoEffect> {
+        match self {
+            Self::Gl(method) => method.ineffective_settings(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The most rows that it learns from. Of a larger table it takes a random sample.
     pub fn most_rows(&self, dimension: usize) -> usize {
         match (self, dimension) {
@@ -71,6 +79,8 @@ impl Recipe {
     /// Fits samples. The work is bounded by counts, so the result depends on neither the clock nor
     /// the threads.
     pub fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Fitted, Error> {
+        crate::check_size(data.outputs.len(), data.dimension)?;
+        self.check_bounds(data.outputs)?;
         if let TableMethod::Lacki(_) = self.method {
             return self.fit_rows(data, progress);
         }
@@ -88,6 +98,26 @@ impl Recipe {
         let mut whole = self.fit_rows(data, progress)?;
         whole.parts.errors = distinct.parts.errors;
         Ok(whole)
+    }
+
+    /// Refuses outputs that lie beyond the given bounds by more than a given noise bound explains.
+    pub fn check_bounds(&self, outputs: &[f64]) -> Result<(), Error> {
+        let noise = match &self.method {
+            TableMethod::Lacki(rule) => rule.noise_bound.max(0.5 * rule.threshold.unwrap_or(0.0)),
+            _ => 0.0,
+        };
+        self.knowledge.validate()?;
+        for (side, bound, sign) in
+            [("min", self.knowledge.min, -1.0), ("max", self.knowledge.max, 1.0)]
+        {
+            let Some(bound) = bound else { continue };
+            let is_beyond = |&row: &usize| sign * (outputs[row] - bound) > noise;
+            let rows: Vec<usize> = (0..outputs.len()).filter(is_beyond).collect();
+            if let Some(&first) = rows.first() {
+                return Err(Error::OutOfBounds { side, bound, first_value: outputs[first], rows });
+            }
+        }
+        Ok(())
     }
 
     /// The rows that are not copies, if over a quarter are. A left-out row's copy gives its answer away,

@@ -3,7 +3,7 @@
 mod figures;
 mod targets;
 
-use base::check;
+use base::check::{self, NoEffect};
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, GlMethod, Method, NoSettings};
 use serde::Deserialize;
@@ -51,6 +51,20 @@ impl Study for Lepski {
 
     fn is_list(&self, key: &str) -> bool {
         models::LIST_SETTINGS.contains(&key)
+    }
+
+    fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
+        let mut ineffective = match cell.kind() {
+            "best" => Vec::new(),
+            _ => cell.method::<Method>()?.ineffective_settings(),
+        };
+        let is_traced = cell.kind() == "gl" || cell.settings::<Settings>()?.curve_points == 0;
+        ineffective.extend(NoEffect::among([(
+            "curve_points",
+            is_traced,
+            "a method of the kind `gl`",
+        )]));
+        Ok(ineffective)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {

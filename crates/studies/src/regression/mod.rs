@@ -4,7 +4,7 @@ mod figures;
 
 use std::f64::consts::TAU;
 
-use base::check;
+use base::check::{self, NoEffect};
 use base::random::Stream;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, Method, Regressor};
@@ -59,6 +59,10 @@ impl Study for Regression {
 
     fn is_list(&self, key: &str) -> bool {
         models::LIST_SETTINGS.contains(&key)
+    }
+
+    fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
+        Ok(cell.method::<Method>()?.ineffective_settings())
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {

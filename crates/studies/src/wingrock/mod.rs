@@ -4,11 +4,11 @@ mod figures;
 mod robustness;
 mod timed;
 
-use base::check;
-use harness::{Cell, Job, Outcome, Study, StudyError, View};
+use base::check::{self, NoEffect};
+use harness::{Cell, Job, Outcome, Study, StudyError, View, Worst};
 use models::Element;
 use serde::Deserialize;
-use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, State, Step, grid};
+use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, Scenario, State, Step, grid};
 
 use timed::Timed;
 
@@ -47,6 +47,11 @@ impl Study for Control {
         .contains(&key)
     }
 
+    fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
+        let (_, plan): (Records, FlightPlan) = cell.split_settings(&Records::KEYS)?;
+        Ok(plan.ineffective_settings())
+    }
+
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
         let (settings, plan): (Records, FlightPlan) = cell.split_settings(&Records::KEYS)?;
         check::count("surface_side", settings.surface_side, 0, 500)?;
@@ -56,6 +61,24 @@ impl Study for Control {
             flight.train(&mut *element)?;
             run(&settings, &flight, Timed::new(element))
         }))
+    }
+
+    fn is_random(&self, cell: &Cell) -> bool {
+        let Ok((_, plan)) = cell.split_settings::<Records, FlightPlan>(&Records::KEYS) else {
+            return true;
+        };
+        plan.process_noise != 0.0 || (plan.scenario == Scenario::Noisy && plan.sample_noise != 0.0)
+    }
+
+    fn worst(&self, measure: &str) -> Option<Worst> {
+        let is_cost = ["_rms", "_max", "_iae"].iter().any(|ending| measure.ends_with(ending));
+        match measure {
+            "least_bound_ratio" => Some(Worst::Lowest),
+            "recovered" => Some(Worst::Text("no")),
+            "angle_final" | "unbounded_steps" => Some(Worst::Highest),
+            _ if is_cost => Some(Worst::Highest),
+            _ => Worst::by_name(measure),
+        }
     }
 
     fn plots(&self) -> &'static [&'static str] {

@@ -1,0 +1,127 @@
+//! A model that grows batch by batch, and can take a batch back.
+
+use std::ops::Range;
+
+use base::{Progress, check};
+use serde::{Deserialize, Serialize};
+
+use crate::{Data, Error, Recipe, Schema, TableMethod, TableModel};
+
+/// A stream is tuned for the last time when it has this many rows.
+const MAX_TUNED_ROWS: usize = 50_000;
+
+/// Rows of inputs, and a column for each target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Batch {
+    pub inputs: Vec<f64>,
+    pub targets: Vec<Vec<f64>>,
+}
+
+impl Batch {
+    fn rows(&self) -> usize {
+        self.targets.first().map_or(0, Vec::len)
+    }
+
+    fn append(&mut self, other: &Self) {
+        self.inputs.extend(&other.inputs);
+        self.targets.iter_mut().zip(&other.targets).for_each(|(own, more)| own.extend(more));
+    }
+}
+
+/// A model, and what it needs to be tuned again.
+#[derive(Clone, Debug)]
+pub struct OnlineModel {
+    /// As it stands.
+    pub model: TableModel,
+    /// Of a stream that will be tuned again: its rows at the last tuning, and all its samples.
+    pub stream: Option<(usize, Batch)>,
+}
+
+/// What [`OnlineModel::undo`] needs to take a batch back.
+pub struct Addition {
+    rows: Range<usize>,
+    /// The model before the batch, if the batch led to a new fit.
+    replaced: Option<Box<OnlineModel>>,
+}
+
+impl OnlineModel {
+    /// Fits each target. If this `starts_stream`, `auto` is tuned afresh each time its rows have doubled.
+    pub fn fit(
+        recipe: &Recipe,
+        schema: Schema,
+        samples: Batch,
+        starts_stream: bool,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let (inputs, dimension) = (&samples.inputs, schema.features().count());
+        let fit = |outputs: &Vec<f64>| recipe.fit(Data { inputs, dimension, outputs }, progress);
+        let fits = samples.targets.iter().map(fit).collect::<Result<_, _>>()?;
+        let is_tuned_again = starts_stream
+            && matches!(recipe.method, TableMethod::Auto)
+            && samples.rows() < MAX_TUNED_ROWS;
+        Ok(Self {
+            model: TableModel { method: recipe.method.name().into(), schema, fits },
+            stream: is_tuned_again.then(|| (samples.rows(), samples)),
+        })
+    }
+
+    /// Whether this many more rows would have it tuned again.
+    pub fn is_due_for_tuning(&self, rows: usize) -> bool {
+        self.stream.as_ref().is_some_and(|(tuned, all)| all.rows() + rows >= 2 * tuned)
+    }
+
+    /// Learns a batch. With a new `recipe`, all the samples are fitted afresh. A call that fails or is
+    /// cancelled changes nothing.
+    pub fn add(
+        &mut self,
+        batch: &Batch,
+        recipe: Option<Recipe>,
+        progress: Progress<'_>,
+    ) -> Result<Addition, Error> {
+        check::length("targets", batch.targets.len(), self.model.fits.len())?;
+        if recipe.is_none() && !self.is_due_for_tuning(batch.rows()) {
+            let start = self.model.fits[0].rows();
+            self.model.learn(&batch.inputs, &batch.targets, progress)?;
+            self.stream.iter_mut().for_each(|(_, all)| all.append(batch));
+            return Ok(Addition { rows: start..start + batch.rows(), replaced: None });
+        }
+        let mut all = self.samples()?;
+        all.append(batch);
+        let recipe = recipe.unwrap_or_else(|| self.model.recipe());
+        let fitted =
+            Self::fit(&recipe, self.model.schema.clone(), all, self.stream.is_some(), progress)?;
+        let end = fitted.model.fits[0].rows();
+        let replaced = Some(Box::new(std::mem::replace(self, fitted)));
+        Ok(Addition { rows: end.saturating_sub(batch.rows())..end, replaced })
+    }
+
+    /// Takes a batch back. Any that were added after it stay.
+    pub fn undo(&mut self, Addition { rows, replaced }: Addition) -> Result<(), Error> {
+        if let Some(before) = replaced.filter(|_| self.model.fits[0].rows() == rows.end) {
+            *self = *before;
+            return Ok(());
+        }
+        let later = self.model.fits[0].rows().saturating_sub(rows.end);
+        if let Some((_, all)) = &mut self.stream {
+            let (width, end) = (self.model.fits[0].dimension(), all.rows().saturating_sub(later));
+            let start = end.saturating_sub(rows.len());
+            all.inputs.drain(start * width..end * width);
+            all.targets.iter_mut().for_each(|column| drop(column.drain(start..end)));
+        }
+        self.model.fits.iter_mut().try_for_each(|fit| fit.forget(rows.clone()))
+    }
+
+    fn samples(&self) -> Result<Batch, Error> {
+        if let Some((_, all)) = &self.stream {
+            return Ok(all.clone());
+        }
+        let mut all = Batch::default();
+        for fit in &self.model.fits {
+            let (inputs, outputs) = fit.samples()?;
+            all.inputs = inputs;
+            all.targets.push(outputs);
+        }
+        Ok(all)
+    }
+}
