@@ -28,7 +28,7 @@ pub struct Compare {
 /// enough of them.
 fn folds(samples: &Samples, by_stretch: bool, seed: u64) -> Vec<[Vec<usize>; 2]> {
     let (count, mut groups) = (samples.len(), samples.group_starts.clone());
-    groups.retain(|&start| start < count);
+    groups.retain(|&start| by_stretch && start < count);
     groups.dedup();
     let mut order: Vec<usize> = (0..count).collect();
     if !by_stretch {
@@ -67,7 +67,7 @@ fn cross_validate(recipe: &Recipe, samples: &Samples, target: usize, label: &str
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let (schema, samples) = self.source.read(&self.choice)?;
+        let (schema, samples, dataset) = self.source.read(&self.choice)?;
         ensure!(
             samples.len() >= FOLDS,
             "{FOLDS}-fold cross-validation needs {FOLDS} rows, but there are {}",
@@ -85,6 +85,7 @@ impl Compare {
                 ));
                 (recipe.knowledge.rising, recipe.knowledge.falling) = Default::default();
             }
+            samples.check_bounds(&recipe, &dataset)?;
             note_sampling(&recipe.method, samples.len() - samples.len() / FOLDS, samples.dimension);
             recipes.push(recipe);
         }

@@ -147,8 +147,10 @@ impl Fit {
             "--lipschitz, --noise, --exponent and --norm need --method lacki"
         );
         store::check_replaceable(&self.output)?;
-        let (schema, samples) = self.source.read(&self.choice)?;
+        let (schema, samples, dataset) = self.source.read(&self.choice)?;
         let recipe = self.options.recipe(self.method, &schema)?;
+        samples.check_bounds(&recipe, &dataset)?;
+        drop(dataset);
         note_sampling(&recipe.method, samples.len(), samples.dimension);
 
         let mut fits = Vec::new();
@@ -169,6 +171,9 @@ impl Fit {
             ));
             fits.push(fit);
         }
-        store::save(&TableModel { method: recipe.method.name().into(), schema, fits }, &self.output)
+        let model = TableModel { method: recipe.method.name().into(), schema, fits };
+        let lock = store::lock(&self.output)?;
+        store::check_replaceable(&self.output)?;
+        store::save(&model, &self.output, lock)
     }
 }

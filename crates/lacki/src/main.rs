@@ -28,7 +28,7 @@ const BUILT_IN: harness::BuiltIn = harness::BuiltIn {
 
 /// Fit a table, with calibrated intervals and worst-case envelopes.
 ///
-/// DATA is CSV or other delimited text, Parquet, xlsx, or `-` for standard input.
+/// DATA is CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input.
 #[derive(Parser)]
 #[command(
     version,
@@ -71,6 +71,7 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
+    files::clean_up_on_interrupt();
     let result = match Command::parse() {
         Command::Fit(command) => command.run(),
         Command::Predict(command) => command.run(),

@@ -35,7 +35,8 @@ impl Plot {
             Some(ending) if ending == "svg" || ending == "png" => ending == "svg",
             _ => bail!("the figure's name must end in .png or .svg"),
         };
-        store::check_distinct(&self.output, [&self.model, &self.source.data])?;
+        let inputs = self.source.data.iter().chain([&self.model]).map(PathBuf::as_path);
+        store::check_distinct(Some(&self.output), inputs)?;
         let model = store::load(&self.model)?;
         let all = Samples::new(&model.schema, &self.source.read_for(&model.schema)?)?;
         let samples = all
@@ -53,7 +54,7 @@ impl Plot {
         figure.banner = (samples.len() < all.len())
             .then(|| format!("{} of the {} rows are drawn", samples.len(), all.len()));
         let image = figure.render()?;
-        Ok(tables::write_atomically(
+        Ok(files::write_atomically(
             &self.output,
             if is_svg { image.svg.as_bytes() } else { &image.png },
         )?)

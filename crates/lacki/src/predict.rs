@@ -6,7 +6,7 @@ use models::{Estimate, History, TableModel};
 use tables::{Reader, Writer};
 
 use crate::output::note;
-use crate::samples::Source;
+use crate::samples::{Reading, series};
 use crate::store;
 
 /// The share of new measurements that an interval should cover.
@@ -25,27 +25,33 @@ Examples:
 pub struct Predict {
     /// A file that `fit` wrote
     model: PathBuf,
+    /// CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input
+    data: PathBuf,
     /// The CSV file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    source: Source,
+    reading: Reading,
 }
 
 impl Predict {
     pub fn run(self) -> Result<()> {
+        store::check_distinct(self.output.as_deref(), [&*self.model, &self.data])?;
+        self.output.as_deref().map_or(Ok(()), store::check_fit_for_csv)?;
         let model = store::load(&self.model)?;
         let schema = &model.schema;
         let needed =
             [&schema.inputs[..], if schema.lags > 0 { &schema.targets } else { &[] }].concat();
-        let reader = self.source.open_for(schema, &needed)?;
+        let (time, group) = series(schema);
+        let mut reader =
+            Reader::open(&self.data, &self.reading.layout(), &needed)?.with_series(time, group)?;
         let columns =
             needed.iter().map(|name| reader.column(name)).collect::<Result<Vec<_>, _>>()?;
-        let Some(path) = &self.output else {
-            return stream(&model, reader, &columns, io::stdout().lock());
-        };
-        store::check_distinct(path, [&self.model, &self.source.data])?;
-        tables::replace(path, |file| stream(&model, reader, &columns, file))
+        reader.select(&columns)?;
+        match &self.output {
+            Some(path) => files::replace(path, |file| stream(&model, reader, &columns, file)),
+            None => stream(&model, reader, &columns, io::stdout().lock()),
+        }
     }
 }
 
@@ -63,8 +69,11 @@ fn stream(
         .iter()
         .flat_map(|target| endings.iter().map(move |end| format!("{target}_{end}")));
     let added: Vec<String> = added.collect();
-    let (mut writer, mut history) =
-        (Writer::new(output, reader.names(), &added)?, History::new(&model.schema));
+    let others = model.schema.targets.iter().map(String::as_str).chain(series(&model.schema).0);
+    let others = others.filter_map(|name| reader.column(name).ok());
+    let numeric: Vec<usize> = others.chain(columns.iter().copied()).collect();
+    let mut writer = Writer::new(output, &reader, &numeric, &added)?;
+    let mut history = History::new(&model.schema);
     let block = (BLOCK_CELLS / (reader.names().len() + model.fits[0].dimension())).max(1);
     let (mut row, mut incomplete, mut has_more) = (Vec::new(), 0, true);
     while has_more {
@@ -80,7 +89,7 @@ fn stream(
                 .try_for_each(|&column| reader.number(column).map(|number| row.push(number)))?;
             let place = reader.place()?;
             complete.push(history.advance(&row, place.time, place.starts_group, &mut queries));
-            writer.hold(&reader);
+            writer.hold(&reader)?;
         }
         let mut numbers = vec![f64::NAN; complete.len() * added.len()];
         for (target, fit) in model.fits.iter().enumerate() {
@@ -97,6 +106,7 @@ fn stream(
         writer.write(&numbers)?;
         incomplete += complete.iter().filter(|&&is_complete| !is_complete).count();
     }
+    reader.notes().iter().for_each(note);
     if incomplete > 0 {
         note(format!("rows with empty results, as they lack an input or a lag: {incomplete}"));
     }

@@ -3,27 +3,69 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use models::{Data, History, MOST_LAGS, Schema};
-use tables::{Columns, Dataset, Layout, Reader};
+use models::{Data, History, MOST_LAGS, Recipe, Schema};
+use tables::{Columns, Dataset, Layout};
 
 use crate::output::note;
 
-/// The most numbers in the lagged inputs: 4 GB.
-const MOST_VALUES: usize = 500_000_000;
+const READING: &str = "Reading the data";
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// CSV or other delimited text, Parquet, xlsx, or `-` for standard input
-    pub data: PathBuf,
-    /// The character between cells, `tab`, or `space` for any run of blanks
-    #[arg(long, value_parser = separator, help_heading = "Layout (worked out unless given)")]
+    /// CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input.
+    /// Several are read one after another
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How a table is written.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// The character between cells, `tab`, or `space` for any run of blanks [default: worked out]
+    #[arg(long, value_parser = separator, help_heading = READING)]
     separator: Option<char>,
-    /// The decimal mark: `.` or `,`
-    #[arg(long, value_name = "MARK", help_heading = "Layout (worked out unless given)")]
+    /// The decimal mark: `.` or `,` [default: worked out]
+    #[arg(long, value_name = "MARK", help_heading = READING)]
     decimal: Option<char>,
-    /// Lines to pass over at the top
-    #[arg(long, value_name = "LINES", help_heading = "Layout (worked out unless given)")]
+    /// Lines to pass over at the top [default: those above the header]
+    #[arg(long, value_name = "LINES", help_heading = READING)]
     skip: Option<u64>,
+    /// The sheet of a workbook [default: the first visible one, or the only one with the columns]
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    sheet: Option<String>,
+    /// The encoding of text, such as windows-1252 [default: UTF-8, or UTF-16 with a byte-order mark]
+    #[arg(long, value_name = "LABEL", help_heading = READING)]
+    encoding: Option<String>,
+    /// Further numbers or words that stand for a missing value, such as -9999
+    #[arg(long, value_name = "VALUE,…", allow_hyphen_values = true, help_heading = READING)]
+    missing: Vec<String>,
+    /// The form of the times, as for strftime: '%d/%m/%Y %H:%M' [default: worked out]
+    #[arg(long, value_name = "FORMAT", help_heading = READING)]
+    time_format: Option<String>,
+}
+
+impl Reading {
+    pub fn layout(&self) -> Layout {
+        Layout {
+            separator: self.separator,
+            decimal: self.decimal,
+            skip: self.skip,
+            sheet: self.sheet.clone(),
+            encoding: self.encoding.clone(),
+            missing: names(&self.missing),
+            time_format: self.time_format.clone(),
+        }
+    }
+}
+
+/// The columns of times and of groups that a fitted model reads. Without lags it needs neither.
+pub fn series(schema: &Schema) -> (Option<&str>, Option<&str>) {
+    match schema.lags {
+        0 => (None, None),
+        _ => (schema.time.as_ref().map(|time| time.0.as_str()), schema.group.as_deref()),
+    }
 }
 
 fn separator(text: &str) -> Result<char, std::char::ParseCharError> {
@@ -76,65 +118,63 @@ pub struct Samples {
     pub inputs: Vec<f64>,
     /// One column for each target.
     pub targets: Vec<Vec<f64>>,
+    /// Each sample's row in its dataset.
+    pub rows: Vec<usize>,
     /// The rows at which a new group starts.
     pub group_starts: Vec<usize>,
 }
 
 impl Source {
-    fn open(&self, expected: &[String], time: Option<&str>, group: Option<&str>) -> Result<Reader> {
-        let layout = Layout { separator: self.separator, decimal: self.decimal, skip: self.skip };
-        Ok(Reader::open(&self.data, &layout, expected)?.with_series(time, group)?)
-    }
-
-    /// Opens the table for a model, which needs the columns `expected`.
-    pub fn open_for(&self, schema: &Schema, expected: &[String]) -> Result<Reader> {
-        let (time, is_lagged) = (schema.time.as_ref().map(|time| time.0.as_str()), schema.lags > 0);
-        self.open(
-            expected,
-            time.filter(|_| is_lagged),
-            schema.group.as_deref().filter(|_| is_lagged),
-        )
+    fn dataset(&self, columns: Columns<'_>) -> Result<Dataset> {
+        let dataset = Dataset::read(&self.data, &self.reading.layout(), columns)?;
+        dataset.notes.iter().for_each(note);
+        Ok(dataset)
     }
 
     /// Reads the inputs and targets of an existing model.
     pub fn read_for(&self, schema: &Schema) -> Result<Dataset> {
-        let columns =
-            Columns { targets: &schema.targets, inputs: Some(&schema.inputs), ignore: &[] };
-        let dataset = self
-            .open_for(schema, &[&schema.inputs[..], &schema.targets].concat())?
-            .dataset(columns)?;
-        dataset.notes().iter().for_each(note);
-        Ok(dataset)
+        let (time, group) = series(schema);
+        let inputs = Some(&schema.inputs[..]);
+        self.dataset(Columns { targets: &schema.targets, inputs, ignore: &[], time, group })
     }
 
     /// Reads the samples of a new model, and says which inputs they have.
-    pub fn read(&self, choice: &Choice) -> Result<(Schema, Samples)> {
+    pub fn read(&self, choice: &Choice) -> Result<(Schema, Samples, Dataset)> {
         let Choice { lags, time, group, .. } = choice;
         ensure!(*lags <= MOST_LAGS, "--lags is {lags}, but may be at most {MOST_LAGS}");
-        let (targets, inputs, mut ignore) =
-            (names(&choice.target), choice.inputs.as_deref().map(names), names(&choice.ignore));
+        ensure!(
+            time.is_some() || self.reading.time_format.is_none(),
+            "--time-format has no effect without --time"
+        );
+        let targets = names(&choice.target);
         ensure!(!targets.is_empty(), "--target names no column");
-        ignore.retain(|name| ![time, group].into_iter().flatten().any(|other| other == name));
-        ignore.extend([time, group].into_iter().flatten().cloned());
-        let reader = self.open(&targets, time.as_deref(), group.as_deref())?;
-        let dataset = reader.dataset(Columns {
+        let dataset = self.dataset(Columns {
             targets: &targets,
-            inputs: inputs.as_deref(),
-            ignore: &ignore,
+            inputs: choice.inputs.as_deref().map(names).as_deref(),
+            ignore: &names(&choice.ignore),
+            time: time.as_deref(),
+            group: group.as_deref(),
         })?;
-        dataset.notes().iter().for_each(note);
 
         let times: Vec<f64> = dataset.places.iter().map(|place| place.time).collect();
         let time = time.clone().map(|name| (name, Schema::usual_step(&times)));
         let (inputs, targets) = (dataset.inputs.clone(), dataset.targets.clone());
-        let schema = Schema { inputs, targets, lags: *lags, time, group: group.clone() };
+        let schema = Schema {
+            inputs,
+            targets,
+            lags: *lags,
+            time,
+            group: group.clone(),
+            ..Schema::default()
+        };
         ensure!(
             schema.features().next().is_some(),
             "no numeric column is left to be an input; check --separator and --decimal"
         );
+        models::check_size(dataset.lines.len(), schema.features().count())?;
         note(format!("inputs: {}", schema.feature_names().join(", ")));
         let samples = Samples::new(&schema, &dataset)?;
-        Ok((schema, samples))
+        Ok((schema, samples, dataset))
     }
 }
 
@@ -142,14 +182,15 @@ impl Samples {
     /// Builds the lags, and then drops the incomplete rows.
     pub fn new(schema: &Schema, dataset: &Dataset) -> Result<Self> {
         let (dimension, mut history) = (schema.features().count(), History::new(schema));
-        let values = dimension.saturating_mul(dataset.lines.len());
-        ensure!(
-            values <= MOST_VALUES,
-            "the inputs would hold {values} numbers, and the limit is {MOST_VALUES}"
-        );
-        let targets = vec![Vec::new(); schema.targets.len()];
-        let mut samples = Self { dimension, inputs: Vec::new(), targets, group_starts: Vec::new() };
-        for (row, place) in dataset.rows().zip(&dataset.places) {
+        models::check_size(dataset.lines.len(), dimension)?;
+        let mut samples = Self {
+            dimension,
+            inputs: Vec::new(),
+            targets: vec![Vec::new(); schema.targets.len()],
+            rows: Vec::new(),
+            group_starts: Vec::new(),
+        };
+        for (at, (row, place)) in dataset.rows().zip(&dataset.places).enumerate() {
             if place.starts_group {
                 samples.group_starts.push(samples.len());
             }
@@ -158,6 +199,7 @@ impl Samples {
                 && !outputs.iter().any(|y| y.is_nan())
             {
                 samples.targets.iter_mut().zip(outputs).for_each(|(column, &y)| column.push(y));
+                samples.rows.push(at);
             }
             samples.inputs.truncate(samples.len() * dimension);
         }
@@ -174,6 +216,23 @@ impl Samples {
         Ok(samples)
     }
 
+    /// Names the lines whose targets contradict `--min` or `--max`.
+    pub fn check_bounds(&self, recipe: &Recipe, dataset: &Dataset) -> Result<()> {
+        for (outputs, name) in self.targets.iter().zip(&dataset.targets) {
+            if let Err(models::Error::OutOfBounds { side, bound, first_value, rows }) =
+                recipe.check_bounds(outputs)
+            {
+                bail!(
+                    "rows whose {name} is {} --{side} {bound}: {}. The first has {first_value}; if that \
+                     stands for a missing value, give it with --missing",
+                    if side == "min" { "below" } else { "above" },
+                    dataset.describe(rows.iter().map(|&row| self.rows[row]))
+                );
+            }
+        }
+        Ok(())
+    }
+
     pub fn len(&self) -> usize {
         self.targets.first().map_or(0, Vec::len)
     }
@@ -185,6 +244,7 @@ impl Samples {
     pub fn subset(&self, rows: &[usize]) -> Self {
         let targets = self.targets.iter().map(|column| models::gather(column, 1, rows)).collect();
         let inputs = models::gather(&self.inputs, self.dimension, rows);
-        Self { dimension: self.dimension, inputs, targets, group_starts: Vec::new() }
+        let rows = rows.iter().map(|&at| self.rows[at]).collect();
+        Self { dimension: self.dimension, inputs, targets, rows, group_starts: Vec::new() }
     }
 }

@@ -1,5 +1,9 @@
 //! The `lacki` command, as users run it.
 
+#[cfg(unix)]
+mod nothing_lost;
+mod reading;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -180,7 +184,7 @@ fn a_workbook_gives_the_model_of_its_rows() {
     let folder = Folder::new();
     folder.write("book.xlsx", fixture("titled.xlsx"));
     folder.write("rows.csv", "x,y\n0.5,1\n1.25,4\n3,2\n");
-    folder.check("fit book.xlsx --target y --method lacki -o book", true, "first at lines 6");
+    folder.check("fit book.xlsx --target y --method lacki -o book", true, "at line 6");
     folder.run("fit rows.csv --target y --method lacki -o rows");
     assert_eq!(folder.read("book"), folder.read("rows"));
 }
