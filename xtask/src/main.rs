@@ -46,6 +46,7 @@ fn run(task: Task) -> anyhow::Result<()> {
 }
 
 fn main() -> process::ExitCode {
+    files::clean_up_on_interrupt();
     let Err(error) = run(Task::parse()) else { return process::ExitCode::SUCCESS };
     eprintln!("error: {error:#}");
     process::ExitCode::FAILURE

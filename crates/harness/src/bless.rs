@@ -4,8 +4,8 @@ use std::path::Path;
 
 use tables::Table;
 
-use crate::check::is_timing;
-use crate::results::{self, Batch, COMPANIONS, MANIFEST, Results};
+use crate::results::{self, Batch, COMPANIONS, MANIFEST, ORIGIN, Results};
+use crate::tolerance::is_timing;
 use crate::{Error, Runner};
 
 /// Whether two tables agree to the bit in everything but timings and metadata.
@@ -27,6 +27,12 @@ impl Runner {
             return refuse(
                 &run.manifest.name,
                 "the run is partial; run it without --quick and --only, and mend any cell that fails",
+            );
+        }
+        if !self.staleness(&run).changed.is_empty() {
+            return refuse(
+                &run.manifest.name,
+                "its manifest or a data file has changed since the run; run it again",
             );
         }
         if self.results.is(into) {
@@ -70,6 +76,7 @@ impl Runner {
         }
         for table in [&mut run.table, &mut curves] {
             table.metadata.shift_remove(COMPANIONS);
+            table.metadata.shift_remove(ORIGIN);
             table.metadata.insert(MANIFEST.into(), run.manifest.text.clone());
         }
         let figures = run.draw(&curves, self.is_users_own(&run)?)?;

@@ -1,162 +1,167 @@
 //! Holding a run against the stored results.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
-use tables::{Row, Value};
+use tables::Row;
 
-use crate::manifest::Manifest;
+use crate::origin::Staleness;
 use crate::results::Results;
-use crate::selector::Selector;
+use crate::tolerance::{Pair, differences};
 
-/// How far some measures may move. The first rule that covers a measure applies, and without one it
-/// must have the same bits.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Tolerance {
-    #[serde(default, rename = "where")]
-    pub rows: Selector,
-    /// By default, all.
-    measures: Option<Vec<String>>,
-    #[serde(default)]
-    relative: f64,
-    #[serde(default)]
-    absolute: f64,
-    /// Compare the mean over the trials, and not each one.
-    #[serde(default)]
-    mean: bool,
-}
-
-impl Tolerance {
-    fn allows(&self, stored: f64, run: f64) -> bool {
-        stored == run
-            || (stored.is_finite()
-                && (run - stored).abs() <= self.absolute + self.relative * stored.abs())
-    }
-}
-
-pub(crate) fn is_timing(column: &str) -> bool {
-    column.ends_with("_seconds")
-}
+/// Differences that are listed.
+const MAX_SHOWN: usize = 25;
 
 /// How one experiment compares.
 #[derive(Default)]
 pub(crate) struct Check {
-    pub has_stored: bool,
+    has_stored: bool,
     /// The run is of a variant of the stored experiment, with other cells.
     is_changed: bool,
+    staleness: Staleness,
     compared: usize,
     new_rows: usize,
     new_columns: Vec<String>,
-    pub differences: Vec<String>,
+    differences: Vec<String>,
+    /// What may explain the differences.
+    hints: Vec<String>,
 }
 
-fn name(row: Row<'_>, manifest: &Manifest) -> String {
-    format!(
-        "cell {} ({}, trial {})",
-        row.text("cell"),
-        manifest.describe(row, |_| true),
-        shown(row.get("trial"))
-    )
-}
-
-fn shown(value: Option<&Value>) -> String {
-    value.map_or("missing".into(), Value::to_string)
+/// The rows of both tables that have no partner yet, by their cells' ids.
+struct Unpaired<'a> {
+    stored: IndexMap<&'a str, Row<'a>>,
+    run: IndexMap<&'a str, Row<'a>>,
 }
 
 impl Check {
     /// An experiment whose table should be there, but is not.
     pub fn absent() -> Self {
-        Self {
-            has_stored: true,
-            differences: vec!["the run has no table".into()],
-            ..Self::default()
-        }
+        let differences = vec!["the run has no table".into()];
+        Self { has_stored: true, differences, ..Self::default() }
     }
 
     /// With `is_variant`, stored cells that the run's manifest does not have are not missed.
-    pub fn new(run: &Results, stored: Option<&Results>, is_variant: bool) -> Self {
-        let Some(stored) = stored else { return Self::default() };
-        let [own, original] = [run, stored]
-            .map(|results| if is_variant { results.manifest.ids() } else { HashSet::new() });
-        let mut check = Self { has_stored: true, is_changed: own != original, ..Self::default() };
-        let (mut rows, manifest) = (IndexMap::new(), &stored.manifest);
-        for row in run.table.rows() {
-            if rows.insert(row.text("cell"), row).is_some() {
-                check.differences.push(format!("{} is in the run twice", name(row, manifest)));
-            }
+    pub fn new(
+        run: &Results,
+        stored: Option<&Results>,
+        is_variant: bool,
+        staleness: Staleness,
+    ) -> Self {
+        let mut check = Self { has_stored: stored.is_some(), staleness, ..Self::default() };
+        if let Some(stored) = stored.filter(|_| !check.is_stale()) {
+            check.compare(run, stored, is_variant);
         }
-        let (columns, stored_columns): (IndexSet<_>, IndexSet<_>) =
-            (run.table.names().collect(), stored.table.names().collect());
-        check.new_columns =
-            columns.difference(&stored_columns).map(|&name| name.to_owned()).collect();
-        let measures: IndexSet<_> =
-            stored_columns.iter().filter(|column| !manifest.sets(column)).collect();
-
-        let mut sums = IndexMap::new();
-        for old in stored.table.rows() {
-            let Some(new) = rows.swap_remove(old.text("cell")) else {
-                let is_dropped =
-                    original.contains(old.text("cell")) && !own.contains(old.text("cell"));
-                if !is_dropped && run.selection.passes(|column| old.get(column).cloned()) {
-                    check
-                        .differences
-                        .push(format!("{} is missing from the run", name(old, manifest)));
-                }
-                continue;
-            };
-            check.compared += 1;
-            for column in &stored_columns {
-                let (was, is) = (old.get(column), new.get(column));
-                let rule = manifest.tolerance(old, column).filter(|_| measures.contains(&column));
-                let agrees = match (was.and_then(Value::number), is.and_then(Value::number), rule) {
-                    _ if is_timing(column) => was.is_none() || columns.contains(column),
-                    (Some(was), Some(is), Some(rule)) if rule.mean => {
-                        let sum = sums
-                            .entry((manifest.describe(old, |_| true), column))
-                            .or_insert((rule, 0.0, 0.0, 0.0));
-                        *sum = (rule, sum.1 + was, sum.2 + is, sum.3 + 1.0);
-                        true
-                    }
-                    (Some(was), Some(is), Some(rule)) => rule.allows(was, is),
-                    _ => false,
-                };
-                if !agrees && was != is {
-                    let (cell, was, is) = (name(old, manifest), shown(was), shown(is));
-                    check
-                        .differences
-                        .push(format!("{cell}: {column} is {is}, but {was} is stored"));
-                }
-            }
-        }
-        for ((cells, column), (rule, was, is, count)) in sums {
-            let (was, is) = (was / count, is / count);
-            if !rule.allows(was, is) {
-                let difference = format!(
-                    "{cells}: the mean {column} of {count} trials is {is}, but {was} is stored"
-                );
-                check.differences.push(difference);
-            }
-        }
-        let [now, before] = [run, stored]
-            .map(|results| results.manifest.document.changed.as_deref().unwrap_or("nothing"));
-        if now != before && !check.passes() {
-            check.differences.insert(
-                0,
-                format!("--set changed {now} in the run, and {before} in the stored results"),
-            );
-        }
-        check.new_rows = rows.len();
         check
     }
 
+    fn compare(&mut self, run: &Results, stored: &Results, is_variant: bool) {
+        let mut unpaired = Unpaired { stored: IndexMap::new(), run: IndexMap::new() };
+        for row in run.table.rows() {
+            if unpaired.run.insert(row.text("cell"), row).is_some() {
+                self.differences
+                    .push(format!("{} is in the run twice", stored.manifest.name_cell(row)));
+            }
+        }
+        let mut pairs = Vec::new();
+        for old in stored.table.rows() {
+            match unpaired.run.swap_remove(old.text("cell")) {
+                Some(new) => pairs.push((old, new)),
+                None => drop(unpaired.stored.insert(old.text("cell"), old)),
+            }
+        }
+        self.differences.extend(differences(&pairs, run, stored));
+        let renamed = self.pair_across_defaults(&mut unpaired, run, stored, is_variant);
+        self.compared = pairs.len() + renamed;
+        self.new_rows = unpaired.run.len();
+
+        let [own, original] = [run, stored]
+            .map(|results| if is_variant { results.manifest.ids() } else { HashSet::new() });
+        let is_rewording = renamed > 0 && self.new_rows == 0 && own.len() == original.len();
+        self.is_changed = own != original && !is_rewording;
+        for (id, old) in unpaired.stored {
+            let is_dropped = original.contains(id) && !own.contains(id);
+            if !is_dropped && run.selection.passes(|column| old.get(column).cloned()) {
+                self.differences
+                    .push(format!("{} is missing from the run", stored.manifest.name_cell(old)));
+            }
+        }
+        let stored_columns: IndexSet<&str> = stored.table.names().collect();
+        let new_columns = run.table.names().filter(|name| !stored_columns.contains(name));
+        self.new_columns = new_columns.map(String::from).collect();
+        self.explain(run, stored);
+    }
+
+    /// A cell's id covers only the settings that are written out, so writing out a default gives it a new one.
+    /// This pairs the rows that agree in the settings which both manifests give, and counts the pairs. Their
+    /// measures then show whether a value was the default. If it was not, a variant has simply other cells.
+    fn pair_across_defaults<'a>(
+        &mut self,
+        unpaired: &mut Unpaired<'a>,
+        run: &Results,
+        stored: &Results,
+        is_variant: bool,
+    ) -> usize {
+        if run.manifest.document.seed != stored.manifest.document.seed {
+            return 0;
+        }
+        let groups = unpaired.candidates(run, stored);
+        let mut judged: Vec<_> = groups
+            .iter()
+            .map(|(about, pairs)| (differences(pairs, run, stored), about, pairs))
+            .collect();
+        judged.sort_by_key(|(differences, ..)| differences.len());
+        let mut count = 0;
+        for (differences, about, pairs) in judged {
+            let is_free = |(old, new): &Pair<'_>| {
+                unpaired.stored.contains_key(old.text("cell"))
+                    && unpaired.run.contains_key(new.text("cell"))
+            };
+            if !pairs.iter().all(is_free) || (is_variant && !differences.is_empty()) {
+                continue;
+            }
+            for (old, new) in pairs {
+                unpaired.stored.swap_remove(old.text("cell"));
+                unpaired.run.swap_remove(new.text("cell"));
+            }
+            count += pairs.len();
+            self.hints.extend((!differences.is_empty()).then(|| about.clone()));
+            self.differences.extend(differences);
+        }
+        count
+    }
+
+    fn explain(&mut self, run: &Results, stored: &Results) {
+        if self.passes() {
+            return;
+        }
+        let [now, before] = [run, stored].map(|results| &results.manifest.document);
+        if now.changed != before.changed {
+            let [now, before] =
+                [now, before].map(|each| each.changed.as_deref().unwrap_or("nothing"));
+            self.hints.push(format!(
+                "--set changed {now} in the run, and {before} in the stored results"
+            ));
+        }
+        if now.tolerances != before.tolerances {
+            let hint =
+                "the run's manifest has other tolerances, which apply only once they are blessed";
+            self.hints.push(hint.into());
+        }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        !self.staleness.changed.is_empty()
+    }
+
     pub fn passes(&self) -> bool {
-        self.differences.is_empty()
+        self.differences.is_empty() && !self.is_stale()
     }
 
     /// The outcome in one line.
     pub fn summary(&self) -> String {
+        if let Some(path) = self.staleness.changed.first() {
+            return format!("STALE: {} has changed since the run", path.display());
+        }
         let mut summary = match self.differences.len() {
             _ if !self.has_stored => return "new: there are no stored results".into(),
             0 if self.is_changed => {
@@ -164,10 +169,8 @@ impl Check {
                     "; it matches the original in the {} cells that they share",
                     self.compared
                 );
-                return format!(
-                    "changed: there are no stored results{}",
-                    if self.compared > 0 { &shared } else { "" }
-                );
+                let shared = if self.compared > 0 { &shared } else { "" };
+                return format!("changed: there are no stored results{shared}");
             }
             0 => format!("matches the stored results in {} cells", self.compared),
             count => format!("DIFFERS from the stored results in {count} places"),
@@ -181,23 +184,53 @@ impl Check {
         summary
     }
 
-    /// The first differences, and a count of the rest.
+    /// What could not be checked, the first differences, and a count of the rest.
     pub fn details(&self) -> impl Iterator<Item = String> {
-        const SHOWN: usize = 25;
-        let rest = self
-            .differences
-            .len()
-            .checked_sub(SHOWN + 1)
-            .map(|rest| format!("and {} more", rest + 1));
-        self.differences.iter().take(SHOWN).cloned().chain(rest)
+        let unchecked = self.staleness.missing.iter().map(|path| {
+            format!("{} is not found, so it may have changed since the run", path.display())
+        });
+        let hidden = self.differences.len().saturating_sub(MAX_SHOWN);
+        let shown =
+            self.hints.iter().take(MAX_SHOWN).chain(self.differences.iter().take(MAX_SHOWN));
+        unchecked.chain(shown.cloned()).chain((hidden > 0).then(|| format!("and {hidden} more")))
     }
 }
 
-impl Manifest {
-    fn tolerance(&self, row: Row<'_>, column: &str) -> Option<&Tolerance> {
-        self.document.tolerances.iter().map(toml::Spanned::get_ref).find(|rule| {
-            rule.measures.as_ref().is_none_or(|names| names.iter().any(|name| name == column))
-                && rule.rows.passes_row(row)
-        })
+impl<'a> Unpaired<'a> {
+    /// The pairs that agree in the settings which both manifests give. They are grouped under a sentence that
+    /// gives their method and the values of the other settings.
+    fn candidates(&self, run: &Results, stored: &Results) -> IndexMap<String, Vec<Pair<'a>>> {
+        // A row's settings that the other manifest gives too, and those that it does not.
+        let split = |row: Row<'_>, own: &Results, other: &Results| {
+            let method = row.text("method");
+            let is_shared = |key: &&str| other.manifest.keys(method).any(|other| other == *key);
+            let keys: (Vec<_>, Vec<_>) = own.manifest.keys(method).partition(is_shared);
+            let written = |keys: Vec<&str>| {
+                let values =
+                    keys.into_iter().filter_map(|key| Some(format!("{key} = {}", row.get(key)?)));
+                let mut values: Vec<String> = values.collect();
+                values.sort();
+                values.join(", ")
+            };
+            (written([keys.0, vec!["method", "kind", "trial"]].concat()), written(keys.1))
+        };
+        let mut by_shared: HashMap<String, Vec<(Row<'a>, String)>> = HashMap::new();
+        for &new in self.run.values() {
+            let (shared, added) = split(new, run, stored);
+            by_shared.entry(shared).or_default().push((new, added));
+        }
+        let mut groups: IndexMap<String, Vec<Pair<'a>>> = IndexMap::new();
+        for &old in self.stored.values() {
+            let (shared, removed) = split(old, stored, run);
+            for (new, added) in by_shared.get(&shared).into_iter().flatten() {
+                let sides = [("the run has", added), ("the stored results have", &removed)];
+                let sides = sides.iter().filter(|side| !side.1.is_empty());
+                let sides: Vec<String> =
+                    sides.map(|(who, values)| format!("only {who} {values}")).collect();
+                let about = format!("{}: {}", old.text("method"), sides.join(", and "));
+                groups.entry(about).or_default().push((old, *new));
+            }
+        }
+        groups
     }
 }

@@ -101,12 +101,19 @@ impl Folders {
 
 pub(crate) fn verdict<'a>(checks: impl Iterator<Item = (&'a str, &'a Check)>) -> Result<(), Error> {
     let mut passes = true;
+    let mut is_stale = false;
     for (name, check) in checks {
         say!("  {name}: {}", check.summary());
         check.details().for_each(|line| say!("    {name}, {line}"));
         passes &= check.passes();
+        is_stale |= check.is_stale();
     }
-    if passes { Ok(()) } else { Err(Error::Mismatch) }
+    say!("  The tolerances are those that were stored with the results.");
+    match (passes, is_stale) {
+        (true, _) => Ok(()),
+        (_, true) => Err(Error::Stale),
+        _ => Err(Error::Mismatch),
+    }
 }
 
 fn report(project: &Runner, from: &Path, out: Option<PathBuf>) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::StudyError;
+use crate::{SlurmError, StudyError};
 
 /// Why a command failed.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +13,8 @@ pub enum Error {
     Override { file: String, message: String },
     #[error("--set {0}: no experiment or method here takes this setting")]
     NoSuchSetting(String),
+    #[error("--set {text}: {cause}")]
+    IneffectiveOverride { text: String, cause: base::check::NoEffect },
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]
@@ -40,11 +42,13 @@ pub enum Error {
     #[error("{0} cells have no result; the others are kept, so a repeat runs only these")]
     Failed(usize),
     #[error("Slurm: {0}")]
-    Slurm(String),
+    Slurm(#[from] SlurmError),
     #[error("the stored results are built in; give --into DIR")]
     BuiltIn,
     #[error("the run differs from the stored results; if that is intended, `bless` a full run")]
     Mismatch,
+    #[error("the run is older than the files that it was made from; `reproduce` it again")]
+    Stale,
 }
 
 impl Error {
@@ -58,6 +62,12 @@ impl Error {
 
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+impl From<files::Error> for Error {
+    fn from(files::Error { path, cause }: files::Error) -> Self {
+        Self::Io { path, cause }
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::str::FromStr;
 
+use base::check::NoEffect;
 use toml::{Table, Value};
 
 use crate::Error;
@@ -16,6 +17,14 @@ pub(crate) struct Override {
     place: Option<String>,
     key: String,
     value: Value,
+}
+
+/// What a manifest made of some overrides.
+pub(crate) struct Applied {
+    /// Those that it took.
+    pub overrides: Vec<Override>,
+    /// The text of each that had no effect somewhere, and why.
+    pub ineffective: Vec<(String, NoEffect)>,
 }
 
 fn scalar(text: &str) -> Value {
@@ -76,6 +85,19 @@ fn label(method: &Table) -> &str {
     method.get("label").or(method.get("kind")).and_then(Value::as_str).unwrap_or_default()
 }
 
+/// The settings of the method with this label, or else of the experiment.
+fn section<'a>(document: &'a mut Table, method: Option<&str>) -> Option<&'a mut Table> {
+    match method {
+        Some(wanted) => sections(document, "methods").find(|method| label(method) == wanted),
+        None => document.get_mut("settings")?.as_table_mut(),
+    }
+}
+
+fn has_key(document: &mut Table, key: &str) -> bool {
+    section(document, None).is_some_and(|settings| settings.contains_key(key))
+        || sections(document, "methods").any(|method| method.contains_key(key))
+}
+
 impl Manifest {
     /// Whether the study knows a setting of the experiment, or of one method. Only its own types can say.
     fn knows(&self, key: &str, method: Option<&str>) -> bool {
@@ -121,23 +143,45 @@ impl Manifest {
         !places.is_empty()
     }
 
-    /// The manifest with the overrides that it takes, and those overrides.
-    pub fn overridden(self, overrides: &[Override]) -> Result<(Self, Vec<Override>), Error> {
+    /// The manifest with the overrides that it takes. One without a place goes only where it has an effect.
+    pub fn overridden(self, overrides: &[Override]) -> Result<(Self, Applied), Error> {
         let failed =
             |message: String| Error::Override { file: self.source.display().to_string(), message };
+        let parse = |document: &Table| {
+            let text = toml::to_string(document).map_err(|error| failed(error.to_string()))?;
+            Self::parse(&self.source, text, &[self.study]).map_err(Error::after_overrides)
+        };
+        let rewritten = |overrides: &[Override], mut document: Table| {
+            self.follow(overrides, &mut document);
+            parse(&document)
+        };
         let original: Table = self.text.parse().map_err(|error| failed(format!("{error}")))?;
         let mut document = original.clone();
-        let applied: Vec<_> =
-            overrides.iter().filter(|each| self.apply(each, &mut document)).cloned().collect();
-        if applied.is_empty() || document == original {
+        let taken = overrides.iter().filter(|each| self.apply(each, &mut document));
+        let mut applied = Applied { overrides: taken.cloned().collect(), ineffective: Vec::new() };
+        if applied.overrides.is_empty() || document == original {
             return Ok((self, applied));
         }
-        self.follow(&applied, &mut document);
-        let text = toml::to_string(&document).map_err(|error| failed(error.to_string()))?;
-        Ok((
-            Self::parse(&self.source, text, &[self.study]).map_err(Error::after_overrides)?,
-            applied,
-        ))
+        for setting in rewritten(&applied.overrides, document.clone())?.ineffective_settings() {
+            let method = setting.method.as_deref();
+            let sets_it = |each: &Override| {
+                each.key == setting.cause.name
+                    && each
+                        .place
+                        .as_deref()
+                        .is_none_or(|place| place == method.unwrap_or("settings"))
+            };
+            for each in applied.overrides.iter().filter(|each| sets_it(each)) {
+                applied.ineffective.push((each.text.clone(), setting.cause));
+                section(&mut document, method).map(|section| section.remove(&each.key));
+            }
+            let is_left = has_key(&mut document, setting.cause.name);
+            applied.overrides.retain(|each| !sets_it(each) || (each.place.is_none() && is_left));
+        }
+        if applied.overrides.is_empty() {
+            return Ok((self, applied));
+        }
+        Ok((rewritten(&applied.overrides, document)?, applied))
     }
 
     /// Makes the other sections suit the new settings.

@@ -1,12 +1,13 @@
 //! The cells that a run covers, what is known of each, and the tables that they make.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
 use tables::{Table, Value};
 
+use crate::fingerprint::Hash;
 use crate::kept::{Kept, Record, Store};
 use crate::manifest::Manifest;
 use crate::overrides::Override;
@@ -32,6 +33,8 @@ pub(crate) struct Plan {
     pub cells: Vec<Cell>,
     /// For each cell.
     pub results: Vec<Result<Kept, Lack>>,
+    /// The data files behind those results.
+    pub files: BTreeMap<PathBuf, Option<Hash>>,
     /// Kept records that could not be read.
     pub damaged: usize,
 }
@@ -55,7 +58,16 @@ impl Plan {
             .cells()
             .filter(|cell| selection.passes(|column| cell.column(column)))
             .collect();
-        Self { argument, overrides, manifest, selection, cells, results: Vec::new(), damaged: 0 }
+        Self {
+            argument,
+            overrides,
+            manifest,
+            selection,
+            cells,
+            results: Vec::new(),
+            files: BTreeMap::new(),
+            damaged: 0,
+        }
     }
 
     /// Takes the kept results that still hold. Other programs' are read only `to_explain` what is missing.
@@ -70,15 +82,20 @@ impl Plan {
             let Some(&at) = places.get(&key) else { return };
             let folder = &self.cells[at].folder;
             let changed = || {
-                files.into_iter().find(|(path, hash)| {
+                files.iter().find(|(path, hash)| {
                     hash.is_none() || store.files.hash(folder.join(path)) != *hash
                 })
             };
             let result = match result {
                 _ if program != store.program => Err(Lack::OtherProgram),
                 Err(cause) => Err(Lack::Failed(cause)),
-                Ok(kept) => changed().map_or(Ok(kept), |(path, _)| Err(Lack::ChangedFile(path))),
+                Ok(kept) => {
+                    changed().map_or(Ok(kept), |(path, _)| Err(Lack::ChangedFile(path.clone())))
+                }
             };
+            if result.is_ok() {
+                self.files.extend(files);
+            }
             match (&self.results[at], &result) {
                 (Err(Lack::Absent), _) | (_, Ok(_)) => self.results[at] = result,
                 (Ok(_), _) | (_, Err(Lack::OtherProgram)) => {}

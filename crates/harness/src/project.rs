@@ -136,7 +136,7 @@ impl Runner {
         let is_variant = against.is_none()
             && !self.is_users_own(run)?
             && self.manifest(name)?.text != run.manifest.text;
-        Ok(Check::new(run, stored.as_ref(), is_variant))
+        Ok(Check::new(run, stored.as_ref(), is_variant, self.staleness(run)))
     }
 
     pub(crate) fn is_users_own(&self, results: &Results) -> Result<bool, Error> {

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::claims::Verdict;
 use crate::commands::{Folders, verdict};
 use crate::kept::Store;
-use crate::overrides::Override;
+use crate::overrides::{Applied, Override};
 use crate::plan::{Lack, Plan, deal};
 use crate::results::{self, Batch};
 use crate::selector::{Selection, Selector};
@@ -15,7 +16,7 @@ use crate::slurm::{Submission, quoted};
 use crate::{Error, Runner};
 
 /// Failed cells that are listed.
-const MOST_FAILURES: usize = 20;
+const MAX_FAILURES: usize = 20;
 
 /// The arguments of `reproduce`.
 #[derive(clap::Args)]
@@ -58,6 +59,9 @@ pub struct Reproduce {
     /// The most tasks of that array
     #[arg(long, value_name = "N", default_value_t = 100, requires = "slurm", value_parser = clap::value_parser!(u32).range(1..), help_heading = "On a cluster")]
     tasks: u32,
+    /// The most tasks that run at once, as in sbatch's --array=...%N
+    #[arg(long, value_name = "N", requires = "slurm", value_parser = clap::value_parser!(u32).range(1..), help_heading = "On a cluster")]
+    throttle: Option<u32>,
     /// Options for sbatch
     #[arg(last = true, requires = "slurm", value_name = "SBATCH_OPTION")]
     sbatch: Vec<OsString>,
@@ -83,7 +87,7 @@ impl Reproduce {
         let (mut plans, out) = (self.plans(runner)?, &self.folders.out);
         self.folders.check_against()?;
         self.check_writable(runner, &plans)?;
-        let store = Store::open(out, self.fresh)?;
+        let mut store = Store::open(out, self.fresh)?;
         for plan in &mut plans {
             plan.recall(&store, self.dry_run)?;
             plan.validate(&store)?;
@@ -96,7 +100,7 @@ impl Reproduce {
             }
             return Ok(());
         }
-        let logs = self.submit(&mut plans, &store)?;
+        let logs = self.submit(&mut plans, &mut store)?;
         let names: Vec<String> = plans.iter().map(|plan| plan.manifest.name.clone()).collect();
         let (mut written, mut failures) = (Vec::new(), Vec::new());
         for (mut plan, name) in plans.into_iter().zip(&names) {
@@ -115,7 +119,7 @@ impl Reproduce {
             failures.extend(self.failures(&plan));
             if self.shard.is_none() && plan.missing().count() < cells {
                 let (mut harvest, mut batch) = (plan.harvest(), Batch::default());
-                harvest.stamp(&plan, &runner.commit, &names);
+                harvest.stamp(&plan, out, &runner.commit, &names);
                 batch.add_tables(out, name, &harvest.table, &harvest.curves)?;
                 batch.write()?;
                 harvest.notes.iter().for_each(|text| note!("  {text}"));
@@ -131,9 +135,9 @@ impl Reproduce {
         {
             note!("error: {error}");
         }
-        failures.iter().take(MOST_FAILURES).for_each(|failure| note!("{failure}"));
-        if let Some(logs) = logs {
-            note!("The tasks' logs are in {}", logs.display());
+        failures.iter().take(MAX_FAILURES).for_each(|failure| note!("{failure}"));
+        for folder in logs {
+            note!("The tasks' logs are in {}", folder.display());
         }
         Err(Error::Failed(failures.len()))
     }
@@ -148,31 +152,25 @@ impl Reproduce {
         if is_stored { Err(Error::Protected(out.clone())) } else { Ok(()) }
     }
 
-    /// With `--slurm`, has the cluster compute what is missing, and returns the folder of its logs.
-    fn submit(&self, plans: &mut [Plan], store: &Store) -> Result<Option<PathBuf>, Error> {
-        if !self.slurm || plans.iter().all(|plan| plan.missing().next().is_none()) {
-            return Ok(None);
-        }
-        if self
-            .sbatch
-            .iter()
-            .map(|option| option.to_string_lossy())
-            .any(|option| option.starts_with("--array") || option.starts_with("-a"))
-        {
-            return Err(Error::Slurm(
-                "--slurm makes the array itself; set its size with --tasks".into(),
-            ));
+    /// With `--slurm`, has the cluster compute what is missing, and returns the folders of its logs.
+    fn submit(&self, plans: &mut [Plan], store: &mut Store) -> Result<Vec<PathBuf>, Error> {
+        if !self.slurm {
+            return Ok(Vec::new());
         }
         let mut arguments = self.arguments(&self.experiments, &self.set);
         arguments
             .extend(self.only.iter().map(|(key, values)| format!("--only={key}={values}").into()));
         let flags = [(self.quick, "--quick"), (self.fresh, "--fresh")];
         arguments.extend(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into()));
-        let (out, tasks) = (&self.folders.out, self.tasks as usize);
-        let logs = Submission { arguments, out, tasks, jobs: self.jobs, options: &self.sbatch }
-            .run(plans, store)?;
-        plans.iter_mut().try_for_each(|plan| plan.recall(store, false))?;
-        Ok(Some(logs))
+        let submission = Submission {
+            arguments,
+            out: &self.folders.out,
+            tasks: self.tasks as usize,
+            throttle: self.throttle,
+            jobs: self.jobs,
+            options: &self.sbatch,
+        };
+        submission.run(plans, store)
     }
 
     /// The start of a command that runs some experiments into the same folder.
@@ -216,10 +214,12 @@ impl Reproduce {
         say!("\nClaims (a failed claim is a finding, and does not fail the run)");
         for section in &sections {
             say!("  {}: {}", section.results.manifest.name, section.tally());
-            section
-                .findings
-                .iter()
-                .for_each(|finding| say!("    {:12} {}", finding.verdict, finding.claim.says));
+            for finding in &section.findings {
+                say!("    {:12} {}", finding.verdict, finding.claim.says);
+                if finding.verdict == Verdict::NoEvidence {
+                    finding.evidence.iter().for_each(|line| say!("    {:12} {line}", ""));
+                }
+            }
         }
         say!("\nCheck");
         verdict(
@@ -229,13 +229,17 @@ impl Reproduce {
 
     fn plans(&self, runner: &Runner) -> Result<Vec<Plan>, Error> {
         let (only, mut plans) = (Selector::from_arguments(&self.only), Vec::<Plan>::new());
+        let mut refusals = Vec::new();
         let mut unused: Vec<&Override> = self.set.iter().collect();
         for argument in &self.experiments {
             let is_all = argument == "all";
             for manifest in
                 if is_all { runner.all_manifests()? } else { vec![runner.manifest(argument)?] }
             {
-                let (manifest, overrides) = manifest.overridden(&self.set)?;
+                manifest.check_effects()?;
+                let (manifest, Applied { overrides, ineffective }) =
+                    manifest.overridden(&self.set)?;
+                refusals.extend(ineffective);
                 unused.retain(|each| overrides.iter().all(|used| used.text != each.text));
                 match plans.iter().find(|other| other.manifest.name == manifest.name) {
                     Some(other) if other.manifest.text != manifest.text => {
@@ -255,7 +259,10 @@ impl Reproduce {
             }
         }
         if let Some(each) = unused.first() {
-            return Err(Error::NoSuchSetting(each.text.clone()));
+            return Err(match refusals.into_iter().find(|refusal| refusal.0 == each.text) {
+                Some((text, cause)) => Error::IneffectiveOverride { text, cause },
+                None => Error::NoSuchSetting(each.text.clone()),
+            });
         }
         self.check_only(&plans)?;
         if let Some((shard, shards)) = self.shard {

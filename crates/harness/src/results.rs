@@ -8,6 +8,7 @@ use sysinfo::{CpuRefreshKind, RefreshKind, System};
 use tables::Table;
 
 use crate::manifest::Manifest;
+use crate::origin::Origin;
 use crate::plan::{Harvest, Plan};
 use crate::selector::Selection;
 use crate::shelf::Shelf;
@@ -16,6 +17,7 @@ use crate::{Error, Study};
 /// Keys of the metadata.
 pub(crate) const MANIFEST: &str = "lacki.manifest";
 pub(crate) const COMPANIONS: &str = "lacki.companions";
+pub(crate) const ORIGIN: &str = "lacki.origin";
 const SELECTION: &str = "lacki.selection";
 const FORMAT: &str = "lacki.format";
 pub(crate) const PROVENANCE: [&str; 3] = ["lacki.version", "lacki.commit", "lacki.processor"];
@@ -84,7 +86,7 @@ fn table_on(shelf: &Shelf, file: &str) -> Result<Option<Table>, Error> {
 
 impl Harvest {
     /// Records where the tables came from. `companions` are the experiments run with this one.
-    pub fn stamp(&mut self, plan: &Plan, commit: &str, companions: &[String]) {
+    pub fn stamp(&mut self, plan: &Plan, out: &Path, commit: &str, companions: &[String]) {
         let selection = toml::to_string(&plan.selection).unwrap_or_default();
         let provenance = [
             env!("CARGO_PKG_VERSION").to_owned(),
@@ -97,6 +99,8 @@ impl Harvest {
         self.table.metadata = entries.map(|(key, value)| (key.to_owned(), value)).collect();
         self.curves.metadata = self.table.metadata.clone();
         self.table.metadata.insert(COMPANIONS.into(), companions.join("\n"));
+        let origin = toml::to_string(&Origin::of(plan, out)).unwrap_or_default();
+        self.table.metadata.insert(ORIGIN.into(), origin);
     }
 }
 

@@ -47,7 +47,7 @@ impl Plan {
                 log.append(&record)
                     .inspect_err(|_| next.store(missing.len(), Ordering::Relaxed))?;
                 bar.inc(1);
-                Ok((at, record.result.map_err(Lack::Failed)))
+                Ok((at, record))
             };
             alone.install(|| places.map(compute).collect())
         };
@@ -55,7 +55,10 @@ impl Plan {
         let done = ThreadPoolBuilder::new().num_threads(threads).build()?.broadcast(work);
         bar.finish_and_clear();
         for done in done {
-            done?.into_iter().for_each(|(at, result)| self.results[at] = result);
+            for (at, Record { files, result, .. }) in done? {
+                self.files.extend(files);
+                self.results[at] = result.map_err(Lack::Failed);
+            }
         }
         Ok(())
     }

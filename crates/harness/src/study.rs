@@ -1,6 +1,8 @@
+use base::check::NoEffect;
 use figures::Figure;
 use tables::Value;
 
+use crate::tolerance::is_timing;
 use crate::{Cell, View};
 
 /// Any failure of a study.
@@ -24,8 +26,26 @@ pub trait Study: Sync {
         None
     }
 
+    /// The settings that would change nothing in this cell, whether or not it has them. A manifest is
+    /// refused if it has a setting that changes nothing in any of its cells.
+    fn ineffective_settings(&self, _cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
+        Ok(Vec::new())
+    }
+
     /// Reads and checks a cell's settings, quickly. The job must depend on nothing but the cell.
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError>;
+
+    /// Whether a cell's measures, timings aside, can depend on the seed. One trial of such a cell is an
+    /// observation, and settles no claim. The runner itself allows for a manifest's `uniform` draws.
+    fn is_random(&self, _cell: &Cell) -> bool {
+        true
+    }
+
+    /// The worst result in a measure. A run whose `status` is `diverged` counts as that in a claim,
+    /// whatever its row holds. Where there is none, such a run is no evidence.
+    fn worst(&self, measure: &str) -> Option<Worst> {
+        Worst::by_name(measure)
+    }
 
     /// The plots that it can draw. A manifest without figures gets the first.
     fn plots(&self) -> &'static [&'static str];
@@ -37,6 +57,25 @@ pub trait Study: Sync {
 
     /// Draws one of those plots from some results.
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<Figure, StudyError>;
+}
+
+/// The worst result in a measure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Worst {
+    /// The highest number, as for an error or a time.
+    Highest,
+    /// The lowest number, as for an accuracy or a safety margin.
+    Lowest,
+    /// This text, such as `no`.
+    Text(&'static str),
+}
+
+impl Worst {
+    /// The highest, for a measure that is called `error` or ends in `_error` or `_seconds`.
+    pub fn by_name(measure: &str) -> Option<Self> {
+        let is_error = measure == "error" || measure.ends_with("_error");
+        (is_error || is_timing(measure)).then_some(Self::Highest)
+    }
 }
 
 /// What a cell found.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ki::{Axis, Norm, Settings};
-use tables::{Columns, Layout, Reader};
+use tables::{Columns, Dataset, Layout, Reader};
 use wingrock::Stream;
 
 use crate::common::textbook::greater;
@@ -228,7 +228,11 @@ pub fn tables(_: &Peers) -> Result<Section> {
     for path in paths.iter().filter(|path| path.extension().is_some_and(|ending| ending == "csv")) {
         let reader = Reader::open(path, &Layout::default(), &[])?;
         let targets = Vec::from_iter(reader.names().last().cloned());
-        let dataset = reader.dataset(Columns { targets: &targets, inputs: None, ignore: &[] })?;
+        let dataset = Dataset::read(
+            &[path],
+            &Layout::default(),
+            Columns { targets: &targets, ..Columns::default() },
+        )?;
         let (dimension, mut parts) = (dataset.inputs.len(), [const { Vec::new() }; 3]);
         for (at, row) in dataset.rows().filter(|row| row.iter().all(|x| x.is_finite())).enumerate()
         {

@@ -230,3 +230,105 @@ fn the_stored_regression_errors_agree_with_a_plain_implementation() {
         }
     }
 }
+
+#[test]
+fn a_run_is_stale_once_its_manifest_or_its_data_are_edited() {
+    let folder = Folder::with("");
+    for name in ["pendulum.toml", "pendulum.csv"] {
+        fs::copy(root().join("docs/examples").join(name), folder.path(name)).unwrap();
+    }
+    folder.check("reproduce pendulum.toml --set trials=2", true, "");
+    folder.check("bless --into mine", true, "stored");
+    assert!(!folder.table("mine/pendulum.parquet").metadata.contains_key("lacki.origin"));
+    for (name, from, to, passes) in [
+        ("pendulum.toml", "seed = 1", "seed = 1 # a remark", true),
+        ("pendulum.toml", "0.02", "0.03", false),
+        ("pendulum.toml", "seed", "sead", false),
+        ("pendulum.csv", "\n1,", "\n0,", false),
+    ] {
+        let text = fs::read_to_string(folder.path(name)).unwrap();
+        fs::write(folder.path(name), text.replace(from, to)).unwrap();
+        let expected = if passes { "matches".into() } else { format!("STALE: {name} has changed") };
+        folder.check("check --against mine", passes, &expected);
+        folder.check("bless --into mine", passes, if passes { "unchanged" } else { "has changed" });
+        fs::write(folder.path(name), text).unwrap();
+    }
+    fs::remove_file(folder.path("pendulum.csv")).unwrap();
+    folder.check("check --against mine", true, "pendulum.csv is not found");
+}
+
+#[test]
+fn writing_out_a_default_changes_no_cell() {
+    let folder = Folder::with(SMALL);
+    folder.check("reproduce small.toml", true, "");
+    folder.check("bless --into mine", true, "");
+    for (added, passes, expected) in [
+        ("exponent = 1\nnorm = 'max'", true, "matches the stored results in 12 cells; new col"),
+        ("exponent = [0.5, 1]", true, "in 12 cells; 6 cells are new"),
+        ("exponent = 0.5", false, "lacki: only the run has exponent = 0.5"),
+    ] {
+        let edited = SMALL.replace("threshold = 1", &format!("threshold = 1\n{added}"));
+        fs::write(folder.path("small.toml"), edited).unwrap();
+        let text = folder.check("reproduce small.toml --against mine", passes, expected);
+        assert!(!text.contains("missing"), "{text}");
+    }
+    folder.check(
+        "reproduce regression-1d --set lacki.exponent=1",
+        true,
+        "matches the stored results in 6",
+    );
+    folder.check(
+        "reproduce regression-1d --set lacki.exponent=0.5",
+        true,
+        "in the 5 cells that they share",
+    );
+}
+
+#[test]
+fn the_stored_tolerances_apply_and_the_check_says_so() {
+    let folder = Folder::with(SMALL);
+    folder.check("reproduce small.toml", true, "");
+    folder.check("bless --into mine", true, "");
+    fs::write(folder.path("small.toml"), format!("{SMALL}[[tolerances]]\nrelative = 1\n")).unwrap();
+    folder.check(
+        "reproduce small.toml --against mine",
+        true,
+        "those that were stored with the results",
+    );
+    folder.edit("out/small.parquet", |row, name| match name {
+        "rms_error" => Some(Some((1.01 * row.number(name)?).into())),
+        _ => Some(row.get(name).cloned()),
+    });
+    folder.check("check --against mine", false, "apply only once they are blessed");
+}
+
+#[test]
+fn a_setting_is_refused_unless_it_has_an_effect_in_some_cell() {
+    let flight = "kind = 'wingrock'\nseed = 1\n[settings]\nsteps = 9\nsample_noise = 1\n[[methods]]\nkind = 'pd'";
+    let gl = SMALL.replace("\"gp\"\noptimise = false", "'gl'\nfolds = 3");
+    for (manifest, set, refusal) in [
+        (flight.to_owned(), "", "line 5: `sample_noise` has no effect without scenario='noisy'"),
+        (flight.replace("steps", "scenario = ['exact', 'noisy']\nsteps"), "", ""),
+        (flight.replace("steps", "scenario = 'noisy'\nsteps"), " --set scenario=exact", ""),
+        (
+            flight.replace("sample_noise = 1", ""),
+            " --set sample_every=2",
+            "--set sample_every=2: `sam",
+        ),
+        (flight.replace("sample_noise = 1", ""), " --set sample_every=2 --set scenario=sparse", ""),
+        (gl.clone(), "", "line 18: `folds` has no effect without selector='k-fold'"),
+        (gl.clone() + "selector = ['k-fold', 'lepski']\ntau = 1", "", ""),
+        (gl + "selector = 'k-fold'", " --set gl.nu=1", "`nu` has no effect"),
+    ] {
+        let command = format!("reproduce small.toml --dry-run{set}");
+        Folder::with(&manifest).check(&command, refusal.is_empty(), refusal);
+    }
+    let folder = Folder::with("");
+    folder.check("reproduce all --dry-run", true, "");
+    let run = "reproduce gl-selection --quick --set folds=3 --set samples=30 --only target=sine";
+    folder.check(run, true, "");
+    let table = folder.table("out/gl-selection.parquet");
+    assert!(
+        table.rows().all(|row| row.get("folds").is_some() == (row.text("method") == "gl-5-fold"))
+    );
+}

@@ -1,6 +1,7 @@
 //! An experiment's TOML file, and the cells that it stands for.
 
 mod checks;
+mod effects;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,11 +14,11 @@ use tables::Row;
 use toml::{Spanned, Value};
 
 use crate::cell::{OWN_COLUMNS, Setting};
-use crate::check::Tolerance;
 use crate::claims::Claim;
 use crate::error::Fault;
 use crate::selector::Selector;
 use crate::sweep::{MOST_CELLS, Sweep};
+use crate::tolerance::Tolerance;
 use crate::{Cell, Error, Study, StudyError};
 
 type Section = IndexMap<Spanned<String>, Value>;
@@ -30,7 +31,7 @@ pub(crate) struct Document {
     pub title: String,
     /// What `--set` changed.
     pub changed: Option<String>,
-    seed: u64,
+    pub seed: u64,
     trials: Option<Spanned<usize>>,
     settings: Option<Spanned<Section>>,
     methods: Vec<Spanned<Section>>,
@@ -199,14 +200,24 @@ impl Manifest {
         OWN_COLUMNS.contains(&column) || self.all_axes().any(|axis| &*axis.key == column)
     }
 
-    /// The settings of which a method has a list or a range.
-    pub fn swept(&self, label: &str) -> impl Iterator<Item = &str> {
+    /// The experiment's settings, and one method's.
+    fn axes_of(&self, label: &str) -> impl Iterator<Item = &Axis> {
         let own = self
             .methods
             .iter()
             .filter(move |method| &*method.label == label)
             .flat_map(|method| &method.axes);
-        self.shared.iter().chain(own).filter(|axis| axis.sweep.len() > 1).map(|axis| &*axis.key)
+        self.shared.iter().chain(own)
+    }
+
+    /// The settings that it gives a method's cells.
+    pub fn keys(&self, label: &str) -> impl Iterator<Item = &str> {
+        self.axes_of(label).map(|axis| &*axis.key)
+    }
+
+    /// Those of which it gives a list or a range.
+    pub fn swept(&self, label: &str) -> impl Iterator<Item = &str> {
+        self.axes_of(label).filter(|axis| axis.sweep.len() > 1).map(|axis| &*axis.key)
     }
 
     /// A row's method, and those of its swept settings that are `wanted`.
@@ -223,6 +234,11 @@ impl Manifest {
 
     /// Every cell: by settings, the last varying fastest, then by trial, then by method.
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.cells_of_trials(self.trials())
+    }
+
+    /// The cells of the first few trials.
+    fn cells_of_trials(&self, count: usize) -> impl Iterator<Item = Cell> {
         let (seed, settings_at) =
             (self.document.seed, self.document.settings.as_ref().map_or(0, |s| s.span().start));
         let folder: Arc<Path> = self.source.parent().unwrap_or(Path::new("")).into();
@@ -242,7 +258,7 @@ impl Manifest {
             axes.iter().map(setting).collect()
         };
         let trials =
-            (0..combinations(&self.shared)).flat_map(|i| (0..self.trials()).map(move |t| (i, t)));
+            (0..combinations(&self.shared)).flat_map(move |i| (0..count).map(move |t| (i, t)));
         trials.flat_map(move |(index, trial)| {
             let (shared, folder) =
                 (Arc::<[Setting]>::from(choose(&self.shared, index, trial)), folder.clone());
