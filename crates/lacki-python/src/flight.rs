@@ -96,7 +96,14 @@ pub fn simulate<'py>(
     trial: usize,
 ) -> PyResult<Record<Bound<'py, PyArray2<f64>>>> {
     let stream = |name: &str| Stream::of_trial(seed, trial, &[name]);
-    let (py, flight) = (plan.py(), settings::<FlightPlan>(plan)?.prepare(stream).map_err(refused)?);
+    let py = plan.py();
+    let flight_plan: FlightPlan = settings(plan)?;
+    for cause in flight_plan.ineffective_settings() {
+        if plan.contains(cause.name)? {
+            return Err(refused(cause));
+        }
+    }
+    let flight = flight_plan.prepare(stream).map_err(refused)?;
     let (steps, measures, learnt) = if element.is_exact_instance_of::<PyDict>() {
         let element = settings::<Element>(element)?.build_for(&flight).map_err(refused)?;
         run(py, Place::Threads(1), move |progress| fly(&flight, &mut Watched(element, progress)))?

@@ -1,15 +1,20 @@
 //! A fitted model of one or more targets.
 
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Instant;
 
-use models::{Data, Error, FEW_ROWS, Fitted, Progress, Recipe, Regressor, Schema, TableModel};
+use models::{
+    Batch, Error, FEW_ROWS, Fitted, MAGIC, OnlineModel, Progress, Recipe, Regressor, Schema,
+    TableModel,
+};
 use numpy::ndarray::Array3;
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray2};
+use pyo3::exceptions::PyFileExistsError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
-use crate::work::{Place, run};
+use crate::work::{Place, run, run_to_commit};
 use crate::{refused, settings};
 
 /// Work on more pairs of numbers than this may take long enough to need interrupting.
@@ -18,12 +23,14 @@ const BRIEF: usize = 1 << 29;
 const BLOCK_SECONDS: f64 = 0.5;
 
 type Matrix<'py> = PyReadonlyArray2<'py, f64>;
+/// Inputs, targets, a new recipe if there is one, and the number of threads.
+type NewSamples<'py> = (Matrix<'py>, Matrix<'py>, Option<Bound<'py, PyAny>>, usize);
 /// By quantity, row and target.
 type Answers<'py> = PyResult<Bound<'py, PyArray3<f64>>>;
 
 /// The lock is taken only without the GIL, so that neither can wait for the other.
 #[pyclass(frozen, module = "lacki._native")]
-pub struct Model(Arc<RwLock<TableModel>>);
+pub struct Model(Arc<RwLock<OnlineModel>>);
 
 /// A copy row by row, which no other thread can change.
 fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
@@ -31,12 +38,13 @@ fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
     matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), <[f64]>::to_vec)
 }
 
-fn columns(matrix: &Matrix<'_>) -> Vec<Vec<f64>> {
-    matrix.as_array().columns().into_iter().map(|column| column.to_vec()).collect()
+fn batch(inputs: &Matrix<'_>, targets: &Matrix<'_>) -> Batch {
+    let targets = targets.as_array().columns().into_iter().map(|column| column.to_vec()).collect();
+    Batch { inputs: rows(inputs), targets }
 }
 
-impl From<TableModel> for Model {
-    fn from(model: TableModel) -> Self {
+impl From<OnlineModel> for Model {
+    fn from(model: OnlineModel) -> Self {
         Self(Arc::new(RwLock::new(model)))
     }
 }
@@ -50,7 +58,8 @@ impl Model {
     ) -> PyResult<T> {
         let model = self.0.clone();
         run(py, place, move |progress| {
-            work(&model.read().unwrap_or_else(PoisonError::into_inner), progress).map_err(refused)
+            work(&model.read().unwrap_or_else(PoisonError::into_inner).model, progress)
+                .map_err(refused)
         })
     }
 
@@ -103,6 +112,22 @@ impl Model {
     }
 }
 
+/// Reads a recipe, and refuses a setting that is given but has no effect.
+fn recipe_of(object: &Bound<'_, PyAny>) -> PyResult<Recipe> {
+    let recipe: Recipe = settings(object)?;
+    for cause in recipe.method.ineffective_settings() {
+        let given = object.get_item("method")?.get_item(recipe.method.name())?.get_item(cause.name);
+        if given.is_ok_and(|value| !value.is_none()) {
+            return Err(refused(cause));
+        }
+    }
+    Ok(recipe)
+}
+
+fn os_error(error: files::Error) -> PyErr {
+    std::io::Error::new(error.cause.kind(), error).into()
+}
+
 fn singles(values: Vec<f64>) -> Vec<[f64; 1]> {
     values.into_iter().map(|value| [value]).collect()
 }
@@ -110,11 +135,12 @@ fn singles(values: Vec<f64>) -> Vec<[f64; 1]> {
 #[pymethods]
 impl Model {
     #[new]
-    #[pyo3(signature = (contents, threads = 1))]
-    fn open(py: Python<'_>, contents: &[u8], threads: usize) -> PyResult<Self> {
+    #[pyo3(signature = (contents, stream = None))]
+    fn open(py: Python<'_>, contents: &[u8], stream: Option<Bound<'_, PyAny>>) -> PyResult<Self> {
         let contents = contents.to_vec();
+        let stream = stream.as_ref().map(settings).transpose()?;
         let open = move |_: Progress<'_>| TableModel::from_bytes(&contents).map_err(refused);
-        Ok(run(py, Place::Threads(threads), open)?.into())
+        Ok(OnlineModel { model: run(py, Place::Threads(1), open)?, stream }.into())
     }
 
     #[staticmethod]
@@ -122,38 +148,91 @@ impl Model {
         recipe: &Bound<'_, PyAny>,
         inputs: Matrix<'_>,
         targets: Matrix<'_>,
-        names: (Vec<String>, Vec<String>),
+        columns: (Vec<String>, Vec<String>, Vec<usize>),
+        starts_stream: bool,
         threads: usize,
     ) -> PyResult<Self> {
-        let (py, dimension, recipe) =
-            (recipe.py(), inputs.as_array().ncols(), settings::<Recipe>(recipe)?);
-        let (inputs, targets) = (rows(&inputs), columns(&targets));
+        let py = recipe.py();
+        let recipe = recipe_of(recipe)?;
+        let samples = batch(&inputs, &targets);
+        let (inputs, targets, time_valued) = columns;
+        let schema = Schema { inputs, targets, time_valued, ..Schema::default() };
         run(py, Place::Threads(threads), move |progress| {
-            let fit = |outputs: &Vec<f64>| {
-                recipe.fit(Data { inputs: &inputs, dimension, outputs }, progress)
-            };
-            let fits = targets.iter().map(fit).collect::<Result<_, _>>().map_err(refused)?;
-            let schema = Schema { inputs: names.0, targets: names.1, ..Schema::default() };
-            Ok(TableModel { method: recipe.method.name().into(), schema, fits }.into())
+            let fitted = OnlineModel::fit(&recipe, schema, samples, starts_stream, progress);
+            Ok(fitted.map_err(refused)?.into())
         })
     }
 
-    fn learn(&self, inputs: Matrix<'_>, targets: Matrix<'_>, threads: usize) -> PyResult<()> {
-        let (py, place, model) =
-            (inputs.py(), self.place(&inputs, threads, |_| true)?, self.0.clone());
-        let (inputs, targets) = (rows(&inputs), columns(&targets));
-        run(py, place, move |progress| {
+    /// `model += (inputs, targets, recipe, threads)` learns more samples, under a new recipe if there is
+    /// one. It either learns them or raises, and never does both. It is an operator because Python looks
+    /// for a pending interrupt after a call, and would raise it when the samples were already learnt.
+    fn __iadd__(&self, arguments: NewSamples<'_>) -> PyResult<()> {
+        let (inputs, targets, recipe, threads) = arguments;
+        let py = inputs.py();
+        let recipe = recipe.as_ref().map(recipe_of).transpose()?;
+        let count = inputs.as_array().nrows();
+        let is_due =
+            || self.0.read().unwrap_or_else(PoisonError::into_inner).is_due_for_tuning(count);
+        let place = self.place(&inputs, threads, |_| true)?;
+        let place =
+            if recipe.is_some() || py.detach(is_due) { Place::Threads(threads) } else { place };
+        let samples = batch(&inputs, &targets);
+        let model = self.0.clone();
+        let (addition, interrupt) = run_to_commit(py, place, move |outcome| {
             let mut model = model.write().unwrap_or_else(PoisonError::into_inner);
-            model.learn(&inputs, &targets, progress).map_err(refused)
+            let addition = model.add(&samples, recipe, &|_| outcome.progress())?;
+            if outcome.commit() { Ok(Some(addition)) } else { model.undo(addition).map(|()| None) }
+        })?;
+        let Some(interrupt) = interrupt.or_else(|| py.check_signals().err()) else {
+            return addition.map(drop).map_err(refused);
+        };
+        if let Ok(Some(addition)) = addition {
+            let model = self.0.clone();
+            // A second interrupt only stops the wait.
+            run(py, Place::Threads(threads), move |_| {
+                model
+                    .write()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .undo(addition)
+                    .map_err(refused)
+            })?;
+        }
+        Err(interrupt)
+    }
+
+    /// Writes its file under the lock that the command takes too.
+    fn save(&self, py: Python<'_>, path: PathBuf, threads: usize) -> PyResult<()> {
+        let contents = self.read(py, Place::Threads(threads), |model, _| model.to_bytes())?;
+        let is_other = || -> PyResult<bool> {
+            let start = files::start_of(&path, MAGIC.len()).map_err(os_error)?;
+            Ok(files::is_stream(&path) || !MAGIC.starts_with(&start))
+        };
+        py.detach(|| {
+            let lock = (!is_other()?)
+                .then(|| files::Lock::acquire(&path))
+                .transpose()
+                .map_err(os_error)?;
+            if lock.is_none() || is_other()? {
+                let message =
+                    format!("{} exists and is not a model, so it is not replaced", path.display());
+                return Err(PyFileExistsError::new_err(message));
+            }
+            files::write_atomically(&path, &contents).map_err(os_error)
         })
     }
 
-    fn contents(&self, py: Python<'_>, threads: usize) -> PyResult<Vec<u8>> {
-        self.read(py, Place::Threads(threads), |model, _| model.to_bytes())
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Vec<u8>, Bound<'py, PyAny>)> {
+        let online = self.0.clone();
+        let (contents, stream) = run(py, Place::Threads(1), move |_| {
+            let online = online.read().unwrap_or_else(PoisonError::into_inner);
+            Ok((online.model.to_bytes().map_err(refused)?, online.stream.clone()))
+        })?;
+        Ok((contents, pythonize(py, &stream)?))
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
-        Ok((self.contents(py, 1)?,))
+    /// The columns, counted among the inputs and then the targets, that were dates or durations.
+    fn time_valued(&self, py: Python<'_>) -> PyResult<Vec<usize>> {
+        self.read(py, Place::Here, |model, _| Ok(model.schema.time_valued.clone()))
     }
 
     fn values<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {

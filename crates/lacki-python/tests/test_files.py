@@ -61,7 +61,7 @@ def test_unnamed_columns_are_those_of_a_file_without_a_header(data, command, tmp
     "model",
     [
         lacki.LackiRegressor(2, 0.1, 0.5, "euclidean", weights=[1, 2, 0], monotonic_cst=[1, 0, -1]),
-        lacki.GaussianProcessRegressor("matern32", length_scale=[1, 2, 3], bounds=(None, 2.5)),
+        lacki.GaussianProcessRegressor("matern32", length_scale=[1, 2, 3], bounds=(None, 3.5)),
         lacki.GoldenshlugerLepskiRegressor("lepski", tau=0.1, time_series=True, random_state=7),
     ],
 )

@@ -64,6 +64,8 @@ def test_every_form_of_array(form, kind, data):
         (lacki.GaussianProcessRegressor(length_scale=0), "`length_scale` is 0"),
         (lacki.GaussianProcessRegressor(length_scale=[1, 2]), "expected 3"),
         (lacki.GoldenshlugerLepskiRegressor("lepski"), "needs tau"),
+        (lacki.GoldenshlugerLepskiRegressor(nu=1), "`nu` has no effect"),
+        (lacki.LinearRegressor(bounds=(1, None)), "beyond the min of `bounds`"),
     ],
 )
 def test_a_bad_setting_is_named(model, cause, data):
@@ -122,9 +124,10 @@ INTERRUPTED = """
 import os, signal, threading, numpy as np, lacki
 X = np.random.default_rng(0).random((300_000, 60))
 model = lacki.LackiRegressor().fit(X[:10], X[:10, 0])
+y = np.sin(9 * X).sum(axis=1)
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
-    model.{}(X, X[:, 1])
+    model.{}(X, y)
 except KeyboardInterrupt:
     print(model.n_samples_seen_)
 """

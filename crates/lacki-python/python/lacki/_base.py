@@ -1,10 +1,9 @@
 """What all the regressors share."""
 
+import copy
 import inspect
 import os
 import re
-import shutil
-import tempfile
 import warnings
 from numbers import Integral, Real
 from pathlib import Path
@@ -17,8 +16,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from ._convert import Array, Seed, numbered, numbers, plain, refuse_missing, seed_of, target_names
-from ._native import FEW_ROWS, MAGIC, Model
+from ._convert import Array, Seed, in_seconds, numbered, numbers, plain, seed_of, target_names
+from ._native import FEW_ROWS, Model
 
 Bounds = tuple[float | None, float | None]
 
@@ -36,6 +35,9 @@ class Regressor(RegressorMixin, BaseEstimator):
     random_state: Seed
     n_jobs: int | None
     n_features_in_: int
+    _model: Model
+    _is_flat: bool
+    _fitted_with: list[Any]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -54,33 +56,39 @@ class Regressor(RegressorMixin, BaseEstimator):
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
             Each target is fitted alone, in its own units.
         """
-        before = dict(vars(self))
-        try:
-            self._fit(X, y)
-        except BaseException:
-            self.__dict__ = before
-            raise
+        self.__dict__ = self._fitted_state(X, y, starts_stream=False)
         return self
 
-    def _fit(self, X: ArrayLike, y: ArrayLike) -> None:
-        inputs, targets = self._samples(X, y, reset=True)
-        self._is_flat, targets = targets.ndim == 1, targets.reshape(len(inputs), -1)
-        features = list(getattr(self, "feature_names_in_", numbered(self.n_features_in_)))
-        self._tune(inputs, targets, (features, target_names(y, targets.shape[1], features)))
-
-    def _tune(self, inputs: Array, targets: Array, names: tuple[list[str], list[str]]) -> None:
-        recipe, threads = self._recipe(), self._threads()
+    def _fitted_state(self, X: ArrayLike, y: ArrayLike, starts_stream: bool) -> dict[str, Any]:
+        """The attributes of a fitted copy. Taking them all at once leaves no half-fitted state."""
+        new = copy.copy(self)
+        inputs, targets, times = new._samples(X, y, reset=True)
+        new._is_flat, targets = targets.ndim == 1, targets.reshape(len(inputs), -1)
+        features = list(getattr(new, "feature_names_in_", numbered(new.n_features_in_)))
+        columns = (features, target_names(y, targets.shape[1], features), times)
+        recipe, threads = new._recipe(), new._threads()
         try:
-            self._model = Model.fit(recipe, inputs, targets, names, threads)
+            new._model = Model.fit(recipe, inputs, targets, columns, starts_stream, threads)
         except ValueError as error:
-            message = re.sub("`(min|max)`", r"the \1 of `bounds`", str(error))
-            for name, key in self._keys.items():
-                message = message.replace(f"`{key}`", f"`{name}`")
-            raise ValueError(message) from None
-        *_, rows, most = self._model.describe()
+            raise self._renamed(error) from None
+        new._fitted_with = new._settings()
+        *_, rows, most = new._model.describe()
         if rows > most:
             message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
-            warnings.warn(message, stacklevel=4)
+            warnings.warn(message, stacklevel=3)
+        return dict(vars(new))
+
+    def _renamed(self, error: ValueError) -> ValueError:
+        """An error, with this class's names for the settings."""
+        message = re.sub("`(min|max)`", r"the \1 of `bounds`", str(error))
+        for name, key in self._keys.items():
+            message = message.replace(f"`{key}`", f"`{name}`")
+        return ValueError(message)
+
+    def _settings(self) -> list[Any]:
+        """The values of the parameters that shape the model."""
+        names = [*self._keys, "monotonic_cst", "bounds", "time_series", "random_state"]
+        return [getattr(self, name, None) for name in names]
 
     def predict(self, X: ArrayLike) -> Array:
         """The prediction at each row of ``X``, of shape (n_samples,) or (n_samples, n_targets)."""
@@ -107,20 +115,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         names = list(getattr(self, "feature_names_in_", []))
         if all(name.isdigit() for name in names) and names != numbered(len(names)):
             raise ValueError(f"in a model file, columns called {names} would be taken by position")
-        contents, target = self._fitted().contents(self._threads()), Path(path).resolve()
-        if not target.parent.is_dir():
+        model, target = self._fitted(), Path(path)
+        if not target.resolve().parent.is_dir():
             raise FileNotFoundError(f"{path}: there is no such folder")
-        if target.exists() and not _is_model(target):
-            raise FileExistsError(f"{path} exists and is not a model, so it is not replaced")
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "model")
-            with draft.open("wb") as file:
-                file.write(contents)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        model.save(target, self._threads())
 
     @property
     def n_samples_seen_(self) -> int:
@@ -182,31 +180,39 @@ class Regressor(RegressorMixin, BaseEstimator):
         array = None if "feature_names_in_" in vars(self) else numbers(X)
         return array if array is not None and array.shape[1:] == (self.n_features_in_,) else None
 
+    def _check_times(self, columns: list[int]) -> None:
+        """Times are taken as seconds, which need not be the unit of numbers that the model has seen."""
+        if unknown := [k for k in columns if k not in self._model.time_valued()]:
+            raise ValueError(
+                f"the columns {unknown} hold times, but the model was fitted on numbers there; "
+                "convert them to the unit of those numbers, or fit it again"
+            )
+
     def _queries(self, X: ArrayLike) -> tuple[Array, int]:
         self._fitted()
         queries = self._unnamed(X)
         if queries is None:
-            queries = validate_data(self, refuse_missing(X), dtype=np.float64, reset=False)
+            X, times = in_seconds(X)
+            queries = validate_data(self, X, dtype=np.float64, reset=False)
+            self._check_times(times)
         return _aligned(queries), self._threads(len(queries))
 
-    def _samples(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Array, Array]:
+    def _samples(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Array, Array, list[int]]:
+        """The inputs, the targets, and which of their columns held times."""
         inputs, targets = (None, None) if reset else (self._unnamed(X), numbers(y))
+        times: list[int] = []
         if (
             inputs is None
             or targets is None
             or targets.ndim > 2
             or targets.shape[:1] != (len(inputs),)
         ):
+            (X, times), (y, target_times) = in_seconds(X), in_seconds(y)
             inputs, targets = validate_data(
-                self,
-                refuse_missing(X),
-                refuse_missing(y),
-                dtype=np.float64,
-                multi_output=True,
-                y_numeric=True,
-                reset=reset,
+                self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, reset=reset
             )
-        return _aligned(inputs), _aligned(np.asarray(targets, dtype=np.float64))
+            times += [self.n_features_in_ + k for k in target_times]
+        return _aligned(inputs), _aligned(np.asarray(targets, dtype=np.float64)), times
 
     def _shaped(self, answers: Array, quantity: int) -> Array:
         return answers[quantity, :, 0] if self._is_flat else answers[quantity]
@@ -228,11 +234,3 @@ class Regressor(RegressorMixin, BaseEstimator):
 def _aligned(array: Array) -> Array:
     """A field of a packed record array is copied."""
     return array if array.flags.aligned else array.copy()
-
-
-def _is_model(path: Path) -> bool:
-    """Opening a pipe would wait for its writer, so only a plain file is read."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return MAGIC.startswith(file.read(len(MAGIC)))

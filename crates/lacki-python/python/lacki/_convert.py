@@ -11,6 +11,8 @@ from sklearn.utils import check_random_state
 Array: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.RandomState | None
 
+_POLARS_TIMES = ("Date", "Datetime", "Duration")
+
 
 def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings, with Python's numbers and lists in place of NumPy's and pandas'."""
@@ -51,13 +53,38 @@ def numbered(count: int) -> list[str]:
     return [str(k + 1) for k in range(count)]
 
 
-def refuse_missing(data: Any) -> Any:
-    """A masked entry or a missing time would otherwise become a number."""
+def in_seconds(data: Any) -> tuple[Any, list[int]]:
+    """The data with dates as seconds since 1970 and durations as seconds, and the columns that were so.
+
+    Left as they are, they would become numbers in whichever unit they happen to be stored.
+    """
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError("the input has masked entries")
-    kinds = np.ravel(getattr(data, "dtypes", getattr(data, "dtype", [])))
-    if any(getattr(kind, "kind", "") in ("m", "M") for kind in kinds):
-        array = np.asarray(data)
-        if np.not_equal(array, array).any():
-            raise ValueError("the input has missing times (NaT)")
-    return data
+    if isinstance(data, list | tuple):
+        return (data, []) if np.asarray(data).dtype.kind not in "mM" else in_seconds(np.array(data))
+    if hasattr(data, "columns") and hasattr(data, "dtypes"):
+        places = [k for k, kind in enumerate(data.dtypes) if _is_time(kind)]
+        if not places:
+            return data, []
+        columns = [
+            data.iloc[:, k] if hasattr(data, "iloc") else data[:, k] for k in range(data.shape[1])
+        ]
+        converted = [in_seconds(column)[0] for column in columns]
+        return type(data)(dict(zip(data.columns, map(np.asarray, converted), strict=True))), places
+    if not _is_time(getattr(data, "dtype", None)):
+        return data, []
+    # pandas gives dates that have a zone as objects, unless it is asked for their instants.
+    is_zoned = getattr(data.dtype, "tz", None) is not None
+    array = data.to_numpy("datetime64[ns]") if is_zoned else np.asarray(data)
+    if np.isnat(array).any():
+        raise ValueError("the input has missing times (NaT)")
+    spans = array - np.datetime64(0, "s") if array.dtype.kind == "M" else array
+    whole, rest = np.divmod(spans, np.timedelta64(1, "s"))
+    return whole + rest / np.timedelta64(1, "s"), list(
+        range(array.shape[1] if array.ndim == 2 else 1)
+    )
+
+
+def _is_time(dtype: object) -> bool:
+    """For the types of NumPy, pandas and polars."""
+    return getattr(dtype, "kind", "") in ("m", "M") or type(dtype).__name__ in _POLARS_TIMES

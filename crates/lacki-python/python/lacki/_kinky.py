@@ -11,8 +11,9 @@ from ._convert import Array, Seed, target_names
 
 Directions = Sequence[int] | Mapping[str, int]
 
-#: A stream is tuned for the last time when it has this many rows.
-_TUNED_ROWS = 50_000
+
+def _is_same(a: Any, b: Any) -> bool:
+    return a is b or np.array_equal(a, b)
 
 
 class _Kinky(Regressor):
@@ -21,24 +22,33 @@ class _Kinky(Regressor):
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn more samples, each in about the time of a query. The first call is a `fit`.
 
-        A call that fails learns none of its samples.
+        A call that fails or is interrupted learns none of its samples. Threads may share a regressor.
+        After `set_params`, the next call fits all the samples afresh with the new parameters.
         """
         if not self.__sklearn_is_fitted__():
-            return self._start(X, y)
-        inputs, targets = self._samples(X, y, reset=False)
+            state = self._fitted_state(X, y, starts_stream=True)
+            # Another thread may have made the first fit meanwhile. None runs between these two lines.
+            if "_model" not in self.__dict__:
+                self.__dict__ = state
+                return self
+        model = self._model
+        inputs, targets, times = self._samples(X, y, reset=False)
+        self._check_times(times)
         if given := list(getattr(y, "columns", [])):
-            _, features, known, *_ = self._model.describe()
+            _, features, known, *_ = model.describe()
             unnamed = target_names(None, len(known), features)
             if known != unnamed and target_names(y, len(given), features) != known:
                 raise ValueError(f"the targets are {given}, but were {known} in the first fit")
-        self._learn(inputs, targets.reshape(len(inputs), -1))
+        settings = self._settings()
+        recipe = None if all(map(_is_same, settings, self._fitted_with)) else self._recipe()
+        threads = 1 if self.n_jobs is None else self._threads()
+        try:
+            model += (inputs, targets.reshape(len(inputs), -1), recipe, threads)
+        except ValueError as error:
+            raise self._renamed(error) from None
+        # Nothing may be called from here on, or an interrupt could be raised with the samples learnt.
+        self._fitted_with = settings
         return self
-
-    def _learn(self, inputs: Array, targets: Array) -> None:
-        self._model.learn(inputs, targets, self._threads(len(inputs)))
-
-    def _start(self, X: ArrayLike, y: ArrayLike) -> Self:
-        return self.fit(X, y)
 
     def predict_bounds(self, X: ArrayLike) -> tuple[Array, Array]:
         """The floor and the ceiling of the function itself at each row.
@@ -130,30 +140,6 @@ class KinkyRegressor(_Kinky):
         self.time_series = time_series
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def _fit(self, X: ArrayLike, y: ArrayLike) -> None:
-        super()._fit(X, y)
-        self._stream: list[Array] = []
-
-    def _start(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.fit(X, y)._keep(np.column_stack(self._samples(X, y, reset=False)))
-        return self
-
-    def _keep(self, tuned: Array) -> None:
-        self._stream = [tuned] if len(tuned) < _TUNED_ROWS else []
-
-    def _learn(self, inputs: Array, targets: Array) -> None:
-        stream, width = vars(self).get("_stream"), self.n_features_in_
-        if not stream or self.n_samples_seen_ + len(inputs) < 2 * len(stream[0]):
-            super()._learn(inputs, targets)
-            if stream:
-                stream.append(np.column_stack([inputs, targets]))
-            return
-        if width + targets.shape[1] != stream[0].shape[1]:
-            raise ValueError(f"y has {targets.shape[1]} targets, unlike that of the first fit")
-        rows = np.concatenate([*stream, np.column_stack([inputs, targets])])
-        self._tune(rows[:, :width], rows[:, width:], self._model.describe()[1:3])
-        self._keep(rows)
 
     @property
     def kinky_share_(self) -> Any:

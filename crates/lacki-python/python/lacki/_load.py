@@ -37,6 +37,7 @@ def load(path: str | os.PathLike[str]) -> AnyRegressor:
     kind = next(kind for kind in get_args(AnyRegressor) if kind._method == method)
     regressor: AnyRegressor = kind(**kind._parameters(recipe, len(features)))
     regressor._model, regressor._is_flat = model, len(targets) == 1
+    regressor._fitted_with = regressor._settings()
     regressor.n_features_in_ = len(features)
     if not all(name.isdigit() for name in features):
         regressor.feature_names_in_ = np.array(features, dtype=object)

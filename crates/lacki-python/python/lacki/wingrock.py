@@ -18,14 +18,6 @@ _COLUMNS = (
     "time angle rate reference_angle reference_rate drift prediction pseudo_control error_bound"
 )
 
-_SCENARIOS = {
-    "noisy": {"sample_noise"},
-    "sparse": {"sample_every"},
-    "stopped": {"samples_until"},
-    "changed": {"change_time", "change_factor"},
-    "offline": {"training_side", "training_reach"},
-}
-
 
 @runtime_checkable
 class AdaptiveElement(Protocol):
@@ -91,9 +83,6 @@ def simulate(
         raise ValueError(
             "the element must be a name, a dict, or an object with `predict` and `observe`"
         )
-    for scenario, keys in _SCENARIOS.items():
-        for key in settings.keys() & keys if settings.get("scenario") != scenario else ():
-            raise ValueError(f"`{key}` has no effect without scenario={scenario!r}")
     if min(seed, trial) < 0:
         raise ValueError("`seed` and `trial` must be at least 0")
     steps, measures, learnt = _native.simulate(learner, plain(settings), seed_of(seed), trial)
