@@ -21,7 +21,6 @@ mod file;
 mod fitted;
 mod gl;
 mod gp;
-mod kinky_element;
 mod lacki;
 mod linear;
 mod method;
@@ -33,7 +32,7 @@ mod stepper;
 mod scores;
 
 pub use base::{Progress, UNWATCHED};
-pub use elements::{Element, OnlineGpElement, RbfnElement};
+pub use elements::{Element, LackiElement, OnlineGpElement, RbfnElement};
 pub use file::{MAGIC, TableModel};
 
 pub use fitted::{
@@ -42,7 +41,6 @@ pub use fitted::{
 pub use gl::{GlKernel, GlMethod, GlSelector};
 pub use gp::GpMethod;
 pub use kernels::{Scaling, gather, range};
-pub use kinky_element::LackiElement;
 pub use lacki::LackiMethod;
 pub use method::{
     Data, LIST_SETTINGS, MAX_INPUTS, MAX_VALUES, Method, NoSettings, Regressor, check_size,

@@ -1,11 +1,14 @@
 //! The learners as adaptive elements of the MRAC loop.
 
+mod kinky;
+
 use gp_baseline::{Dropping, Kernel, OnlineGp, OnlineSettings, Shape};
 use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
 use serde::Deserialize;
 use wingrock::{AdaptiveElement, ElementError, Flight, Hold, Mrac, Observation, Pd};
 
-use crate::{Error, LackiElement, NoSettings};
+use crate::{Error, NoSettings};
+pub use kinky::LackiElement;
 
 /// The adaptive elements. A variant's name, in lower case, is its `kind` in a manifest.
 #[derive(Clone, Debug, Deserialize)]
