@@ -18,6 +18,21 @@ pub enum InputError {
     Count { name: &'static str, value: usize, least: usize, most: usize },
 }
 
+impl InputError {
+    /// The name of the setting that was refused, if it was one.
+    pub fn setting(&self) -> Option<&'static str> {
+        self.clone().setting_mut().copied()
+    }
+
+    /// That name, for an interface that spells the setting otherwise.
+    pub fn setting_mut(&mut self) -> Option<&mut &'static str> {
+        match self {
+            Self::Setting { name, .. } | Self::Count { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+}
+
 /// A setting that would change nothing, given the other settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{name}` has no effect without {needs}")]

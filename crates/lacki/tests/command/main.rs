@@ -299,6 +299,17 @@ fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
             "{method}"
         );
     }
+    folder.write("queries.csv", fixture("v1-options/queries.txt"));
+    let others = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-options"));
+    let mut models: Vec<PathBuf> = others.unwrap().map(|entry| entry.unwrap().path()).collect();
+    models.retain(|path| path.extension().is_some_and(|ending| ending == "lacki"));
+    assert_eq!(models.len(), 21);
+    for model in models {
+        folder.write("m", fs::read(&model).unwrap());
+        let expected = fs::read_to_string(model.with_extension("csv")).unwrap();
+        assert_eq!(folder.run("predict m queries.csv"), expected, "{model:?}");
+        folder.run("info m");
+    }
     let whole = fixture("v1/auto.lacki");
     let changed = |at: usize, byte: u8| [&whole[..at], &[byte], &whole[at + 1..]].concat();
     for (bytes, cause) in [
