@@ -98,11 +98,15 @@ def test_a_time_means_the_same_in_every_unit(tmp_path):
     for same in [
         table.astype({"t": "M8[ns]"}),
         zoned,
+        table.astype({"t": "M8[ms]"}).astype({"t": "category"}),
         pl.from_pandas(table.astype({"t": "M8[ms]"})),
     ]:
         assert_allclose(model.predict(same), hours, atol=1e-6)
     model = lacki.LinearRegressor().fit(times[:, None], (hours * 60).astype("m8[m]"))
     assert_allclose(model.predict(times[:, None].astype("M8[ns]")), 3600 * hours, atol=1e-3)
+    assert model.score(times[:, None], (hours * 3600_000).astype("m8[ms]")) > 0.999
+    model = lacki.LinearRegressor().fit(table.to_numpy(), hours)
+    assert_allclose(model.predict([[times[7].astype("M8[ns]"), 2.0]]), 7, atol=1e-6)
     with pytest.raises(ValueError, match="fitted on numbers"):
         lacki.LinearRegressor().fit(hours[:, None], hours).predict(times[:, None])
     assert os.listdir(tmp_path) == ["m"]

@@ -95,6 +95,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         queries, threads = self._queries(X)
         return self._shaped(self._model.values(queries, threads), 0)
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The coefficient of determination, R², of the predictions."""
+        return float(super().score(X, in_seconds(y)[0], sample_weight))
+
     def predict_interval(self, X: ArrayLike, coverage: float = 0.95) -> tuple[Array, Array]:
         """The lower and the upper end of an interval for a new measurement at each row.
 

@@ -1,6 +1,7 @@
 """Between users' values and what the compiled half takes."""
 
 from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -60,8 +61,11 @@ def in_seconds(data: Any) -> tuple[Any, list[int]]:
     """
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError("the input has masked entries")
-    if isinstance(data, list | tuple):
-        return (data, []) if np.asarray(data).dtype.kind not in "mM" else in_seconds(np.array(data))
+    if isinstance(data, list | tuple) or type(data) is np.ndarray:
+        array = np.asarray(data)
+        if array.dtype.kind == "O":
+            return _objects_in_seconds(data, array)
+        data = array if _is_time(array.dtype) else data
     if hasattr(data, "columns") and hasattr(data, "dtypes"):
         places = [k for k, kind in enumerate(data.dtypes) if _is_time(kind)]
         if not places:
@@ -76,6 +80,8 @@ def in_seconds(data: Any) -> tuple[Any, list[int]]:
     # pandas gives dates that have a zone as objects, unless it is asked for their instants.
     is_zoned = getattr(data.dtype, "tz", None) is not None
     array = data.to_numpy("datetime64[ns]") if is_zoned else np.asarray(data)
+    if array.dtype.kind == "O":
+        return _objects_in_seconds(data, array)
     if np.isnat(array).any():
         raise ValueError("the input has missing times (NaT)")
     spans = array - np.datetime64(0, "s") if array.dtype.kind == "M" else array
@@ -85,6 +91,22 @@ def in_seconds(data: Any) -> tuple[Any, list[int]]:
     )
 
 
-def _is_time(dtype: object) -> bool:
+def _objects_in_seconds(data: Any, array: NDArray[Any]) -> tuple[Any, list[int]]:
+    """As `in_seconds`, for data whose cells are objects of any type."""
+    cells, places = array.copy(), set()
+    for at, cell in np.ndenumerate(array):
+        if isinstance(cell, datetime) and cell.tzinfo is not None:
+            cell = cell.astimezone(UTC).replace(tzinfo=None)
+        if isinstance(cell, date | timedelta):
+            cell = np.datetime64(cell) if isinstance(cell, date) else np.timedelta64(cell)
+        if isinstance(cell, np.datetime64 | np.timedelta64):
+            cells[at] = in_seconds(np.array([cell]))[0][0]
+            places.add(at[1] if array.ndim == 2 else 0)
+    return (cells, sorted(places)) if places else (data, [])
+
+
+def _is_time(dtype: Any) -> bool:
     """For the types of NumPy, pandas and polars."""
+    if hasattr(getattr(dtype, "categories", None), "dtype"):
+        return _is_time(dtype.categories.dtype)
     return getattr(dtype, "kind", "") in ("m", "M") or type(dtype).__name__ in _POLARS_TIMES

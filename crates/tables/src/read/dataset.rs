@@ -161,18 +161,26 @@ impl Dataset {
         }
         reader.prepare(&required, &optional, false)?;
         let max_rows = MAX_CELLS / columns.len().max(1);
+        let start = self.lines.len();
+        let mut timeless = None;
         while reader.advance()? {
             if self.lines.len().max(reader.source.rows.min_count()) > max_rows {
                 return Err(reader.error(Problem::TooManyCells));
             }
             self.lines.push(reader.line());
-            self.places.push(reader.place()?);
+            // A row of totals may have a word for its time, but must be the last.
+            let place = reader.place();
+            timeless.take().map_or(Ok(()), Err)?;
+            self.places
+                .push(*place.as_ref().unwrap_or(&Place { time: f64::NAN, starts_group: false }));
+            timeless = place.err();
             for (column, place) in columns.iter_mut().zip(&places) {
                 let value = place.map_or(f64::NAN, |at| column.read(reader, at));
                 column.values.push(value);
             }
         }
-        Ok(())
+        let used = columns.iter().filter(|column| column.is_used());
+        timeless.filter(|_| !has_totals(used, &(start..self.lines.len()))).map_or(Ok(()), Err)
     }
 
     /// Puts the columns into rows, less each table's row of totals, and notes those with a missing cell.
@@ -181,9 +189,7 @@ impl Dataset {
         let mut kept = Vec::with_capacity(self.lines.len());
         let mut tables = self.tables.clone();
         for (_, rows) in &mut tables {
-            let has_totals =
-                rows.len() > 5 && columns.iter().all(|column| column.ends_in_total(rows));
-            if has_totals {
+            if has_totals(columns, rows) {
                 rows.end -= 1;
                 totals.push(self.line_of(rows.end));
             }
@@ -203,7 +209,11 @@ impl Dataset {
             incomplete.push(self.line_of(at));
         }
         self.notes.extend(totals.note("rows left out, as they hold totals"));
-        self.notes.extend(incomplete.note("rows left out for a missing cell"));
+        let gapped =
+            columns.iter().filter(|column| kept.iter().any(|&row| column.values[row].is_nan()));
+        let gapped: Vec<&str> = gapped.map(|column| column.name.as_str()).take(10).collect();
+        let note = incomplete.note("rows left out for a missing cell");
+        self.notes.extend(note.map(|note| format!("{note} (in {})", gapped.join(", "))));
     }
 
     /// Each row's inputs and then targets.
@@ -226,6 +236,10 @@ impl Dataset {
         rows.into_iter().for_each(|row| lines.push(self.line_of(row)));
         lines.to_string()
     }
+}
+
+fn has_totals<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: &Range<usize>) -> bool {
+    rows.len() > 5 && columns.into_iter().all(|column| column.ends_in_total(rows))
 }
 
 /// A note on the columns of a later table that the first one lacks.
@@ -261,11 +275,12 @@ impl Column {
         f64::NAN
     }
 
-    /// A column with as many numbers as words is meant to be numeric, so its words are faults.
+    /// A column with as many numbers as words is meant to be numeric, so its words are faults. Truth values
+    /// are of use only if there are both kinds.
     fn is_used(&self) -> bool {
         self.is_named_by_user
             || self.numbers >= self.words.max(1)
-            || (self.truth_values > 0 && self.words == 0)
+            || (self.words == 0 && self.values.contains(&0.0) && self.values.contains(&1.0))
     }
 
     fn take_fault(&mut self, path: &Path) -> Option<Error> {

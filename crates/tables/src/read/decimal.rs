@@ -56,6 +56,14 @@ impl NumberFormat {
         self.mark == Some(',')
     }
 
+    /// Two neighbours in the list of missing values that may have been meant as one with a decimal comma.
+    pub fn split_marker(&self) -> Option<String> {
+        let joined = self.missing_words.windows(2).map(|pair| pair.join(","));
+        joined
+            .filter(|_| self.has_decimal_comma())
+            .find(|text| !text.contains('.') && Cell::of_text(text.as_bytes()).is_number())
+    }
+
     /// Lets the columns in use vote, in the table's first rows, with the cells that only one mark explains.
     pub fn settle(&mut self, head: &[Record], in_use: &[usize]) {
         if self.mark.is_some() {

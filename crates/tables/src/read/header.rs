@@ -1,6 +1,5 @@
 //! Finding the header among the first rows of text or of a sheet.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::names::simplified;
@@ -122,7 +121,7 @@ impl<'a> Search<'a> {
     }
 
     /// The row with the most expected names. Among equals above the same data, it is the fullest of those
-    /// that only headings part from the data.
+    /// that only headings part from the data, and then the last that is no comment.
     fn row_with_names(&self) -> Option<usize> {
         let first_data = self.first_data(0);
         let could_be_header = |at: usize| {
@@ -143,14 +142,10 @@ impl<'a> Search<'a> {
         let merit = |&at: &usize| {
             let row = &self.rows[at];
             let filled = (0..row.len()).filter(|&column| row.is_filled(column)).count();
-            let leads_to_data = self.end_of_headings(at) >= data;
-            (
-                scores[at],
-                self.is_wide(at),
-                leads_to_data,
-                filled.min(self.profile.width),
-                Reverse(at),
-            )
+            let is_placed = (self.is_wide(at), self.end_of_headings(at) >= data);
+            let has_a_name_each = self.names(at, false).len() == self.profile.width;
+            let is_full = (filled.min(self.profile.width), !has_comment_mark(row), has_a_name_each);
+            (scores[at], is_placed, is_full)
         };
         (first..data).max_by_key(merit)
     }
@@ -208,7 +203,7 @@ impl<'a> Search<'a> {
         let is_blank_separated = self.dialect.separator() == Some(BLANKS);
         if is_blank_separated && columns == self.profile.width + 1 && is_mark(&names[0]) {
             names.remove(0);
-        } else if has_comment_mark(row) && names[0].len() > 1 {
+        } else if has_comment_mark(row) && names[0].len() > 1 && !names[0].starts_with(b"# of ") {
             names[0] = names[0][1..].trim_ascii_start().into();
         }
         if has_row_names {

@@ -1,7 +1,7 @@
 //! The rows of a Parquet file, or of a folder of parts. It holds one row group at a time, and only the
 //! columns that were selected. Lines count the rows from 1.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs::File;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
@@ -55,6 +55,8 @@ struct ParquetRows {
     selected: Vec<usize>,
     /// Selected columns of a type that cannot be read.
     unreadable: Vec<String>,
+    /// Columns of later parts that the first lacks.
+    late_columns: BTreeSet<String>,
     current: OpenPart,
     later_parts: std::vec::IntoIter<Part>,
     /// The rest of the current slice, and its number of rows.
@@ -118,6 +120,7 @@ fn open(parts: Vec<Part>) -> Result<Opened, Problem> {
         rows: Box::new(ParquetRows {
             selected: Vec::new(),
             unreadable: Vec::new(),
+            late_columns: BTreeSet::new(),
             names,
             is_numeric,
             current,
@@ -221,7 +224,11 @@ impl ParquetRows {
             match self.current.next_slice(&names).map_err(|why| self.current.part.locate(why))? {
                 Some(slice) => self.slice = slice,
                 None => match self.later_parts.next() {
-                    Some(part) => self.current = part.open()?,
+                    Some(part) => {
+                        self.current = part.open()?;
+                        let names = self.current.schema.iter_names().map(ToString::to_string);
+                        self.late_columns.extend(names.filter(|name| !self.names.contains(name)));
+                    }
                     None => return Ok(false),
                 },
             }
@@ -278,9 +285,11 @@ impl Rows for ParquetRows {
     }
 
     fn notes(&self) -> Vec<String> {
-        let note = || {
-            format!("taken as empty, for a type that is not read: {}", self.unreadable.join(", "))
-        };
-        Vec::from_iter((!self.unreadable.is_empty()).then(note))
+        let lists = [
+            ("taken as empty, for a type that is not read", self.unreadable.clone()),
+            ("left out, as the first part lacks them", self.late_columns.iter().cloned().collect()),
+        ];
+        let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
+        lists.map(|(what, names)| format!("{what}: {}", names.join(", "))).collect()
     }
 }

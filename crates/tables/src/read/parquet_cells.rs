@@ -18,7 +18,7 @@ pub(super) fn is_readable(kind: &ArrowDataType) -> bool {
         | Arrow::Map(item, _) => is_readable(&item.dtype),
         Arrow::Struct(fields) => fields.iter().all(|field| is_readable(&field.dtype)),
         Arrow::Dictionary(_, values, _) => is_readable(values),
-        Arrow::Extension(extension) => is_readable(&extension.inner),
+        Arrow::Extension(_) => false,
         Arrow::Interval(_) | Arrow::Decimal256(..) | Arrow::Union(_) | Arrow::Unknown => false,
         _ => true,
     }
@@ -35,7 +35,7 @@ pub(super) fn may_hold_numbers(kind: &ArrowDataType) -> bool {
             | Arrow::Time64(_)
             | Arrow::Duration(_)
     );
-    is_readable(kind) && !is_time && !kind.is_nested() && !matches!(kind, Arrow::Extension(_))
+    is_readable(kind) && !is_time && !kind.is_nested()
 }
 
 fn each<T>(

@@ -98,10 +98,11 @@ impl Profile {
         matches!(self.tally(row), (1.., 0)) && 2 * row.len() > self.width && !has_label
     }
 
-    /// Whether a row has mostly words where the data have numbers, as a row of units does.
+    /// Whether a row has words where the data have numbers, as a row of units does. A unit may be `1`.
     pub fn is_heading(&self, row: &Record) -> bool {
         let (numbers, words) = self.tally(row);
-        words > numbers
+        let is_one = |&at: &usize| self.kind(at) == Kind::Numbers && row.text(at) == "1";
+        words > numbers && numbers == (0..row.len()).filter(is_one).count()
     }
 
     /// Whether a row is a comment, in a table of this many columns. In a column of words, `#12` and

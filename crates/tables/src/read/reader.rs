@@ -171,6 +171,11 @@ impl Reader {
         let numeric = optional.iter().chain(&self.time).filter(is_numeric);
         let in_use: Vec<usize> = columns.iter().chain(numeric).copied().collect();
         self.numbers.settle(head, &in_use);
+        if let Some(value) = self.numbers.split_marker() {
+            let allowed =
+                "written with points, as the table has decimal commas: -999.9, or -999.0,9.0";
+            return Err(self.error(Problem::Setting { name: "missing", value, allowed }));
+        }
         for &column in in_use.iter().chain(&self.time).chain(&self.group) {
             let others = self.by_name[&self.names[column]].iter().filter(|&&other| other != column);
             self.twins.extend(others.map(|&other| (column, other)));

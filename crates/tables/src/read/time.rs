@@ -80,6 +80,7 @@ pub(super) fn seconds(text: &str, order: DateOrder) -> Option<f64> {
     };
     let (time, offset) = match rest.trim_start_matches([' ', 'T', ',', '_']) {
         "" => (NaiveTime::MIN, 0),
+        "24:00" | "24:00:00" => (NaiveTime::MIN, -86_400),
         rest => clock(rest)?,
     };
     Some(since_1970(date.and_time(time)) - f64::from(offset))
@@ -91,10 +92,12 @@ pub(super) fn seconds_in_format(text: &str, format: &str) -> Option<f64> {
     chrono::format::parse(&mut parsed, text, StrftimeItems::new(format)).ok()?;
     if parsed.timestamp().is_none() {
         // What the format leaves out is the first of its kind. These fail only where it is given.
-        let has_date = parsed.day().or(parsed.month()).or(parsed.ordinal()).is_some();
-        if !has_date && parsed.year().is_none() {
+        if parsed.year().or(parsed.year_mod_100()).is_none() {
             let _ = parsed.set_year(1970);
-            let _ = parsed.set_ordinal(1);
+        }
+        if parsed.ordinal().is_none() {
+            let _ = parsed.set_month(1);
+            let _ = parsed.set_day(1);
         }
         if parsed.hour_mod_12().is_none() {
             let _ = parsed.set_hour(0);
@@ -122,6 +125,7 @@ mod tests {
             "2/1/1970 12:00 AM",
             "02-Jan-1970 00:00:00",
             "January 2, 1970",
+            "1970-01-01 24:00:00",
         ] {
             assert_eq!(seconds(text, DateOrder::DayFirst), Some(86_400.0), "{text}");
         }
@@ -135,6 +139,7 @@ mod tests {
         for (text, format, expected) in [
             ("02/01/70", "%d/%m/%y", Some(86_400.0)),
             ("1970002 01", "%Y%j %H", Some(90_000.0)),
+            ("1970-02", "%Y-%m", Some(31.0 * 86_400.0)),
             ("01:30", "%M:%S", Some(90.0)),
             ("02/01/70 00:00", "%d/%m/%y", None),
         ] {

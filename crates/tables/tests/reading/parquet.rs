@@ -84,7 +84,7 @@ fn parquet_keeps_cells_and_metadata_and_refuses_damage() {
     table.write(&path).unwrap();
     assert_eq!(Table::read(&path).unwrap(), table);
     let dataset = read(std::fs::read(&path).unwrap(), "y", Layout::default()).unwrap();
-    assert_eq!(dataset.values[2..], [0.1, 2.0, 1.0, 3.0]);
+    assert_eq!(dataset.values, [1.0, 0.1, 2.0, 3.0]);
 
     let bytes = std::fs::read(&path).unwrap();
     std::fs::write(&path, &bytes[..bytes.len() / 2]).unwrap();

@@ -37,7 +37,7 @@ fn incomplete_rows_and_text_columns_are_reported() {
     let samples = check(b"a,who,b,y\r\n1.5,J\xfcrg,2,10\r\n\r\nNA,x,1,1\r\n-3,\"two\nlines\",4.25,1200.5\r\n1,x,1,\r\n", "y");
     let notes = [
         "left out, as text, empty, unnamed or an index: who",
-        "rows left out for a missing cell: 2, at lines 4, 7",
+        "rows left out for a missing cell: 2, at lines 4, 7 (in a, y)",
     ];
     assert_eq!(samples.notes, notes);
     check_note(&check(",a,b,y\n0,1.5,2,10\n1,-3,4.25,1200.5\n", "y"), "column 1");
@@ -91,6 +91,9 @@ fn comments_quotations_and_marked_headers() {
     for text in [
         "# made by a script\n# a b y\n1.5 2 10\n#7 7 7\n-3 4.25 1200.5 # the last\n# the end\n",
         "#a,b,y\n1.5,2,10\n# 7,7,7\n-3,4.25,1200.5\n",
+        "# y against b\na b y\n1.5 2 10\n-3 4.25 1200.5\n",
+        "# a b y\n# y is in volts\n1.5 2 10\n-3 4.25 1200.5\n",
+        "#y,a,b\nTarget,y,unit\na,b,y\n# y,b,a\n1.5,2,10\n-3,4.25,1200.5\n",
         "% a b y\n1.5 2 10\n-3 4.25 1200.5\n",
         "id,a,b,y\n#1,1.5,2,10\n# a remark\n#2,-3,4.25,1200.5\n",
         "a,b,y\n1.5,2,10\n#N/A,7,7\n-3,4.25,1200.5\n",
@@ -103,6 +106,7 @@ fn comments_quotations_and_marked_headers() {
     check("name,2020,2021,2022\nx,1.5,2,10\nz,-3,4.25,1200.5\n", "2022");
     check_error("n,a,y\nz,0,0\n\"p,1,2\n\"q\",3,4\nr,5,6\n", "line 3 opens a quotation");
     check_error("a,y\n1,2\n#DIV/0!,3\n4,5\n", "line 3, column \"a\"");
+    check_error("a,b,y\n<1,<1,3\n1,2,3\n1,2,3\n", "line 2, column \"a\"");
     check_error("t (s) y\n1 2\n3 4\n", "line 2 has 2 cells");
 }
 
@@ -125,7 +129,8 @@ fn no_row_of_data_goes_unannounced() {
 #[test]
 fn truth_values_are_inputs_unless_they_stand_among_words() {
     let samples =
-        read("on,state,y\nTRUE,true,1\nfalse,unknown,2\n", "y", Layout::default()).unwrap();
+        read("on,state,tick,y\nTRUE,true,TRUE,1\nfalse,unknown,,2\n", "y", Layout::default())
+            .unwrap();
     assert_eq!((samples.inputs, samples.values), (names("on"), vec![1.0, 1.0, 0.0, 2.0]));
 }
 
@@ -135,6 +140,8 @@ fn given_values_stand_for_missing_ones() {
     check_error(text, "--missing");
     let layout = Layout { missing: names("-999,over"), ..Layout::default() };
     check_rows(read(text, "y", layout).unwrap(), text);
+    let split = Layout { missing: names("-999,0"), ..Layout::default() };
+    check_refusal(read(text, "y", split), "must be written with points");
 }
 
 #[test]

@@ -40,3 +40,14 @@ fn a_format_reads_times_that_look_like_numbers() {
     assert_eq!(steps(read(&names("20240131,20240201"), Some("%Y%m%d")).unwrap()), [86_400.0]);
     assert_eq!(steps(read(&["0,5".into(), "0,75".into()], None).unwrap()), [0.25]);
 }
+
+#[test]
+fn only_a_row_of_totals_may_have_a_word_for_its_time() {
+    let columns = Columns { targets: &names("y"), time: Some("t"), ..Columns::default() };
+    let read = |last: &str| {
+        read_with(format!("t,x,y\n{}{last}\n", "0,1,2\n".repeat(6)), &Layout::default(), columns)
+    };
+    assert_eq!(read("Total,6,12").unwrap().lines.len(), 6);
+    check_refusal(read("Total,6,13"), "line 8: the time");
+    check_refusal(read("Total,6,12\n0,12,24"), "line 8: the time");
+}
