@@ -24,6 +24,10 @@ pub enum Error {
     NoSuchSample(u64),
     #[error("there is not enough memory for {0} samples")]
     Memory(usize),
+    #[error("a model with `{0}` cannot be serialised, because that is code and not data")]
+    NotSerialisable(&'static str),
+    #[error("the serialised model is damaged: `{0}` is out of range, or contradicts the rest")]
+    Damaged(&'static str),
     #[error("the fit was cancelled")]
     Cancelled,
 }

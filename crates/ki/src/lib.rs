@@ -17,6 +17,11 @@
 //! The envelope is sure to hold the function only if the constant and the noise bound are true
 //! bounds. A learnt constant can be below the true one.
 //!
+//! # Learning online
+//!
+//! A [`Model`] keeps every sample, a [`Budgeted`] the most useful ones, and a [`Window`] the latest.
+//! They have the same methods, and a [`Learner`] holds any of them.
+//!
 //! # The index
 //!
 //! Prediction, fitting and insertion all search one tree, and give the same bits as a scan of every
@@ -30,41 +35,33 @@
 //! # Features
 //!
 //! Without `std` the crate needs only `alloc`. With `rayon`, fits and batches use all the threads
-//! of the current pool. Both are on by default. `serde` covers [`Norm`], [`Axis`] and [`Prediction`].
+//! of the current pool. Both are on by default.
+//!
+//! With `serde`, which needs no `std`, all the learners can be serialised. One that is read back
+//! predicts and goes on learning with the same bits, if the format keeps floats exactly (`serde_json`
+//! needs its feature `float_roundtrip`). Closures and a user's [`Metric`] cannot be serialised.
 #![no_std]
 
 extern crate alloc;
 #[cfg(any(test, feature = "std"))]
 extern crate std;
 
-mod batch;
-mod budget;
 mod constant;
-mod envelope;
 mod error;
-mod foresight;
-mod geometry;
-mod lanes;
-mod line;
+mod index;
 mod metric;
 mod model;
-mod pack;
-mod pairing;
+mod online;
 mod real;
-mod ring;
-mod ruler;
 mod settings;
+mod simd;
 pub mod theory;
 mod threads;
-mod tree;
-mod window;
 
 pub use base::{InputError, Progress};
-pub use budget::Budgeted;
-pub use envelope::Prediction;
 pub use error::Error;
 pub use metric::{Axis, Metric, Norm, Point};
-pub use model::Model;
+pub use model::{Model, Prediction};
+pub use online::{Budgeted, Learner, Window};
 pub use real::Real;
 pub use settings::Settings;
-pub use window::Window;

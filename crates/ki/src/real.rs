@@ -2,7 +2,7 @@ use core::fmt::Debug;
 
 use num_traits::Float;
 
-use crate::pack::Vectors;
+use crate::simd::Vectors;
 
 /// `f64` or `f32`.
 pub trait Real: Float + Into<f64> + Debug + Default + Send + Sync + Vectors + 'static {
@@ -46,12 +46,12 @@ pub(crate) fn greatest<F: Real>(a: F, b: F) -> F {
 
 /// A bound on the rounding error of a few operations on numbers no larger than `size`.
 #[inline(always)]
-pub(crate) fn rounding<F: Real>(size: F) -> F {
+pub(crate) fn rounding_margin<F: Real>(size: F) -> F {
     F::nearest(16.0) * F::epsilon() * size + F::min_positive_value()
 }
 
-/// A limit to subtract, so that any lesser number gives a negative difference even where subnormal numbers
-/// are flushed to zero. It is the limit itself unless that is tiny.
+/// Nudges a tiny `limit` up, so that `x − limit` is negative for every `x < limit` even on a
+/// processor that flushes subnormal numbers to zero. Other limits are unchanged.
 #[inline(always)]
 pub(crate) fn flush_safe<F: Real>(limit: F) -> F {
     limit + least(limit.abs(), F::min_positive_value())

@@ -3,10 +3,10 @@ use alloc::vec::Vec;
 
 use base::check;
 
-use crate::constant::{Learnt, Rule};
-use crate::foresight::Foresight;
-use crate::geometry::{Geometry, Input};
-use crate::tree::Tree;
+use crate::constant::{Learnt, PairRule};
+use crate::index::Tree;
+use crate::metric::geometry::{Geometry, Input};
+use crate::model::LastQuery;
 use crate::{Axis, Error, Metric, Model, Norm, Real};
 
 pub(crate) type NoiseFn<F> = Arc<dyn Fn(&[F]) -> F + Send + Sync>;
@@ -35,7 +35,7 @@ impl<F: Real> Prior<F> {
 }
 
 /// The most inputs, and the most outputs, that a model may have.
-const MOST_COLUMNS: usize = 65_536;
+const MAX_COLUMNS: usize = 65_536;
 
 /// The settings of a [`Model`]. They are checked when it is built.
 ///
@@ -164,7 +164,7 @@ impl<F: Real> Settings<F> {
 
     /// A model with no samples yet.
     pub fn build(&self) -> Result<Model<F>, Error> {
-        check::count("outputs", self.outputs, 1, MOST_COLUMNS)?;
+        check::count("outputs", self.outputs, 1, MAX_COLUMNS)?;
         let lipschitz = non_negative("lipschitz", self.lipschitz)?;
         let mut noise_bound = non_negative("noise_bound", self.noise_bound)?;
         let mut allowance = self.noise_fn.is_none().then_some(noise_bound + noise_bound);
@@ -182,19 +182,19 @@ impl<F: Real> Settings<F> {
         Ok(Model {
             input_limit: input_limit(geometry.inputs.iter().map(|input| input.weight)),
             tree: Tree::new(geometry, self.outputs, self.noise_fn.is_some(), lipschitz),
-            rule: Rule { is_fixed: self.is_fixed, allowance },
+            rule: PairRule { is_fixed: self.is_fixed, allowance },
             learnt: Learnt { lipschitz, gap: F::zero() },
             start: lipschitz,
             least_noise_bound: noise_bound,
             noise_fn: self.noise_fn.clone(),
             prior: self.prior.clone(),
             next_number: 0,
-            foresight: Foresight::new(self.inputs, self.outputs),
+            last_query: LastQuery::new(self.inputs, self.outputs),
         })
     }
 
     fn geometry(&self) -> Result<Geometry<F>, Error> {
-        check::count("inputs", self.inputs, 1, MOST_COLUMNS)?;
+        check::count("inputs", self.inputs, 1, MAX_COLUMNS)?;
         crate::theory::check_exponent(self.exponent.into())?;
         let replaced = [
             ("norm", self.norm.is_some()),
@@ -217,7 +217,8 @@ impl<F: Real> Settings<F> {
         if let Some(weights) = &self.weights {
             inputs = weighted(&inputs, weights)?;
         }
-        let (norm, metric) = (self.norm.unwrap_or_default(), self.metric.clone());
+        let norm = self.norm.unwrap_or_default();
+        let metric = self.metric.clone();
         Ok(Geometry { inputs, norm, metric, exponent: self.exponent })
     }
 }

@@ -52,14 +52,16 @@ struct Source {
 impl Source {
     fn new(seed: u64) -> Self {
         let mut random = Stream::named([seed.to_string(), "samples".into()]);
-        let (layout, target) = (random.below(6), random.below(4));
-        let (offset, noise) =
-            (pick(&mut random, &[0.0, 0.0, -1e4]), pick(&mut random, &[0.0, 0.1]));
+        let layout = random.below(6);
+        let target = random.below(4);
+        let offset = pick(&mut random, &[0.0, 0.0, -1e4]);
+        let noise = pick(&mut random, &[0.0, 0.1]);
         Self { random, layout, target, offset, noise, units: [1.0; 2], count: 0 }
     }
 
     fn input(&mut self, inputs: usize) -> Vec<f64> {
-        let (time, shared) = (self.count as f64 / 500.0, self.random.unit());
+        let time = self.count as f64 / 500.0;
+        let shared = self.random.unit();
         let coordinate = |k: usize| match self.layout {
             0 | 1 => self.random.unit(),
             2 => self.random.below(9) as f64 / 8.0,
@@ -118,10 +120,12 @@ fn compare<F: Real>(model: &Model<F>, scan: &Scan<F>, source: &mut Source, queri
 
 /// A `dense` run starts with a fit to many samples of few inputs, in any unit, which a tree may give planes.
 fn run<F: Real>(seed: u64, dense: bool) {
-    let (mut random, mut source) = (Stream::named([seed.to_string()]), Source::new(seed));
+    let mut random = Stream::named([seed.to_string()]);
+    let mut source = Source::new(seed);
     let mut scan = random_scan::<F>(&mut random);
     if dense {
-        let (inputs, huge) = (scan.weights.len().min(4), F::LIMIT.sqrt() / 1e5);
+        let inputs = scan.weights.len().min(4);
+        let huge = F::LIMIT.sqrt() / 1e5;
         scan.weights.truncate(inputs);
         scan.axes.truncate(inputs);
         (scan.exponent, source.noise) = (F::one(), 0.0);
@@ -129,7 +133,8 @@ fn run<F: Real>(seed: u64, dense: bool) {
     }
     let mut model = scan.settings().build().unwrap();
     for round in 0..if dense { 3 } else { 5 } {
-        let (count, action) = (pick(&mut random, &[1, 30, 200, 500]), random.below(8));
+        let count = pick(&mut random, &[1, 30, 200, 500]);
+        let action = random.below(8);
         let (count, action) = if dense && round == 0 { (1500, 0) } else { (count, action) };
         match action {
             0..3 => {
@@ -213,7 +218,8 @@ fn a_decay_to_nothing_with_flush_to_zero() {
         scan.noise_varies = false;
         let mut model = scan.settings().build().unwrap();
         for number in 0..1500 {
-            let (size, angle) = ((-rate * number as f64).exp(), number as f64);
+            let size = (-rate * number as f64).exp();
+            let angle = number as f64;
             let input = vec![F::nearest(size * angle.sin()), F::nearest(size * angle.cos())];
             let outputs = vec![F::nearest(size * (angle.sin() + 0.3 * angle.cos()))];
             assert_eq!(
@@ -239,8 +245,8 @@ fn a_large_fit_equals_insertion() {
     let inputs: Vec<f64> = (0..120_000).map(|_| random.unit()).collect();
     let outputs: Vec<f64> =
         inputs.chunks(2).map(|x| (3.0 * x[0]).sin() + (3.0 * x[1]).sin()).collect();
-    let (fitted, mut grown) =
-        (Settings::new(2).fit(&inputs, &outputs).unwrap(), Settings::new(2).build().unwrap());
+    let fitted = Settings::new(2).fit(&inputs, &outputs).unwrap();
+    let mut grown = Settings::new(2).build().unwrap();
     for (x, y) in inputs.chunks(2).zip(outputs.chunks(1)) {
         grown.insert(x, y).unwrap();
     }
@@ -298,7 +304,9 @@ impl Metric for Taxicab {
 fn a_users_metric_equals_the_same_norm_built_in() {
     let mut random = Stream::named(["metric"]);
     let mut draw = |count| (0..count).map(|_| random.unit()).collect::<Vec<_>>();
-    let (inputs, outputs, queries) = (draw(2100), draw(700), draw(300));
+    let inputs = draw(2100);
+    let outputs = draw(700);
+    let queries = draw(300);
     for (knows_boxes, exponent) in [(true, 1.0), (false, 1.0), (true, 0.7)] {
         let settings = Settings::new(3).exponent(exponent).noise_bound(0.3);
         let own = settings.clone().metric(Taxicab { knows_boxes }).fit(&inputs, &outputs).unwrap();

@@ -62,9 +62,11 @@ prop_compose! {
         let mut points = |count, size: f64| -> Vec<Vec<f64>> {
             (0..count).map(|_| (0..dimension).map(|_| random.uniform(-size, size)).collect()).collect()
         };
-        let (centre, inputs) = (points(1, 2.0).remove(0), points(count, 2.0));
+        let centre = points(1, 2.0).remove(0);
+        let inputs = points(count, 2.0);
         let queries = [points(30, 2.0), points(10, 100.0)].concat();
-        let (threshold, outputs) = (2.0 * noise + spare, Vec::new());
+        let threshold = 2.0 * noise + spare;
+        let outputs = Vec::new();
         let case = Case { norm, exponent, noise, threshold, true_constant, centre, inputs, outputs, queries };
         let outputs = case.inputs.iter().map(|x| case.target(x) + random.uniform(-noise, noise)).collect();
         Case { outputs, ..case }

@@ -6,6 +6,8 @@ mod lemmas;
 mod real_time;
 mod refusals;
 mod scan;
+#[cfg(feature = "serde")]
+mod serialisation;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -12,8 +12,9 @@ fn path<F: Real>(step: usize) -> ([F; 2], [F; 1]) {
 
 fn count_allocations<F: Real>() {
     let settings = Settings::<F>::new(2);
-    let (mut model, mut budgeted, mut window) =
-        (settings.build().unwrap(), settings.budgeted(200).unwrap(), settings.window(200).unwrap());
+    let mut model = settings.build().unwrap();
+    let mut budgeted = settings.budgeted(200).unwrap();
+    let mut window = settings.window(200).unwrap();
     model.reserve(100_000).unwrap();
     // The choice of vector instructions reads the environment once.
     model.predict(&path::<F>(0).0).unwrap();
@@ -73,9 +74,12 @@ proptest! {
     #[test]
     fn true_bounds_hold_the_target_with_or_without_a_budget(seed: u64, budget in 1..70_usize, noise in 0.0..0.3, slope in 0.1..5.0) {
         let mut random = Stream::named([seed.to_string()]);
-        let (phase, pace) = (random.uniform(0.0, 6.0), random.unit());
+        let phase = random.uniform(0.0, 6.0);
+        let pace = random.unit();
         let settings = Settings::new(2).lipschitz(2.0 * slope).noise_bound(noise);
-        let (mut all, mut budgeted, mut x) = (settings.build()?, settings.budgeted(budget)?, [0.0; 2]);
+        let mut all = settings.build()?;
+        let mut budgeted = settings.budgeted(budget)?;
+        let mut x = [0.0; 2];
         for _ in 0..150 {
             x = x.map(|x| x + pace * random.uniform(-1.0, 1.0));
             let truth: f64 = slope * ((x[0] + phase).sin() + x[1].abs());
@@ -94,14 +98,16 @@ proptest! {
 
     #[test]
     fn a_window_is_a_fit_to_its_samples_and_a_budget_never_lowers_the_constant(seed: u64, length in 1..130_usize, kind in 0..4) {
-        let (mut random, settings) = (Stream::named([seed.to_string()]), Settings::new(2).outputs(2));
+        let mut random = Stream::named([seed.to_string()]);
+        let settings = Settings::new(2).outputs(2);
         let settings = match kind {
             0 => settings,
             1 => settings.fixed_lipschitz(1.0).noise_bound(0.1),
             2 => settings.axis(0, Axis::Rising).noise_bound_fn(|x| 0.1 * x[1]),
             _ => settings.lipschitz(2.0).exponent(0.5),
         };
-        let (mut window, mut budgeted) = (settings.window(length)?, settings.budgeted(length)?);
+        let mut window = settings.window(length)?;
+        let mut budgeted = settings.budgeted(length)?;
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for step in 1..300_usize {
             let (x, y) = ([random.below(30) as f64 / 30.0, random.below(30) as f64 / 30.0], [random.unit(), random.unit()]);

@@ -39,7 +39,8 @@ fn varying<F: Real>(noise: F, input: &[F]) -> F {
 
 impl<F: Real> Scan<F> {
     pub fn settings(&self) -> Settings<F> {
-        let (noise, mut settings) = (self.noise, Settings::new(self.weights.len()));
+        let noise = self.noise;
+        let mut settings = Settings::new(self.weights.len());
         for (input, &axis) in self.axes.iter().enumerate() {
             settings = settings.axis(input, axis);
         }
@@ -103,7 +104,8 @@ impl<F: Real> Scan<F> {
     }
 
     pub fn insert(&mut self, new: Sample<F>) {
-        let (mut lipschitz, mut gap) = (self.lipschitz, self.gap);
+        let mut lipschitz = self.lipschitz;
+        let mut gap = self.gap;
         for (a, b) in self.samples.iter().flat_map(|old| [(old, &new), (&new, old)]) {
             let allowance = match self.constant {
                 Constant::WithThreshold(at) => F::nearest(at),
@@ -128,12 +130,14 @@ impl<F: Real> Scan<F> {
     }
 
     pub fn predict(&self, x: &[F], left_out: &std::ops::Range<u64>) -> Vec<Prediction<F>> {
-        let (half, (low, high)) = (F::nearest(0.5), self.bounds);
+        let half = F::nearest(0.5);
+        let (low, high) = self.bounds;
         let clamp = |value: F| value.max(low).min(high);
         let predict = |output: usize| {
             let (mut floor, mut ceiling) = (F::neg_infinity(), F::infinity());
             for sample in self.samples.iter().filter(|sample| !left_out.contains(&sample.number)) {
-                let (s, y) = (&sample.input, sample.outputs[output]);
+                let s = &sample.input;
+                let y = sample.outputs[output];
                 let noise = self.own_noise(s).max(self.noise_bound());
                 ceiling = ceiling.min(y + self.lipschitz * self.reach(x, s) + noise);
                 floor = floor.max(y - self.lipschitz * self.reach(s, x) - noise);

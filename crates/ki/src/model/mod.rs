@@ -1,17 +1,26 @@
+//! The model that keeps every sample.
+
+mod batch;
+mod envelope;
+mod last_query;
+#[cfg(feature = "serde")]
+pub(crate) mod record;
+
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
 use base::{Progress, check};
 
-use crate::constant::{Learnt, Rule};
-use crate::foresight::Foresight;
+use crate::constant::{Learnt, PairRule};
+use crate::index::{Rows, Tree};
 use crate::settings::{self, NoiseFn, Prior};
-use crate::tree::{Rows, Tree};
-use crate::{Error, Prediction, Real};
+use crate::{Error, Real};
+pub use envelope::Prediction;
+pub(crate) use last_query::LastQuery;
 
 /// The most samples that a model may hold at once.
-const MOST_SAMPLES: usize = i32::MAX as usize;
+const MAX_SAMPLES: usize = i32::MAX as usize;
 
 /// Samples, and what was learnt from them. [`Settings`](crate::Settings) builds one.
 ///
@@ -19,16 +28,18 @@ const MOST_SAMPLES: usize = i32::MAX as usize;
 #[derive(Clone)]
 pub struct Model<F = f64> {
     pub(crate) tree: Tree<F>,
-    pub(crate) rule: Rule<F>,
+    pub(crate) rule: PairRule<F>,
     pub(crate) learnt: Learnt<F>,
+    /// `L_start`. The constant is never below it.
     pub(crate) start: F,
-    /// The larger of `e` and `λ/2`.
+    /// The noise bound before any sample raises it: the larger of `e` and `λ/2`.
     pub(crate) least_noise_bound: F,
     pub(crate) noise_fn: Option<NoiseFn<F>>,
     pub(crate) prior: Prior<F>,
+    /// The largest magnitude of an input that is accepted.
     pub(crate) input_limit: f64,
     pub(crate) next_number: u64,
-    pub(crate) foresight: Foresight<F>,
+    pub(crate) last_query: LastQuery<F>,
 }
 
 impl<F: Real> Model<F> {
@@ -113,25 +124,26 @@ impl<F: Real> Model<F> {
         self.check_input("input", input)?;
         check::length("outputs", outputs.len(), self.outputs())?;
         check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
-        check::count("samples", self.len() + 1, 0, MOST_SAMPLES)?;
+        check::count("samples", self.len() + 1, 0, MAX_SAMPLES)?;
         self.noise_at(input, 0)
     }
 
-    /// As [`check_sample`](Self::check_sample), and raises the constant and the noise bound to suit it.
+    /// As [`check_sample`](Self::check_sample), and raises the constant and the noise bound until
+    /// they are consistent with the sample. It does not store the sample.
     pub(crate) fn learn_from(&mut self, input: &[F], outputs: &[F]) -> Result<F, Error> {
         let noise = self.check_sample(input, outputs)?;
-        if !self.is_foreseen(input, outputs) {
+        if !self.is_inside_cached_envelope(input, outputs) {
             let sample = Rows { inputs: input, outputs, noise: &[noise], first_tag: 0 };
             self.learnt = self.rule.pair(&self.tree, &sample, self.learnt)?;
             self.tree.slope = self.learnt.lipschitz;
-            self.foresight.forget();
+            self.last_query.invalidate();
         }
         Ok(noise)
     }
 
     /// Puts a sample that has been checked into the tree, and returns its number.
     pub(crate) fn store(&mut self, input: &[F], outputs: &[F], noise: F) -> u64 {
-        self.foresight.forget();
+        self.last_query.invalidate();
         self.tree.insert(&Rows {
             inputs: input,
             outputs,
@@ -157,7 +169,7 @@ impl<F: Real> Model<F> {
         let count = check::rows_within("inputs", inputs, self.inputs(), self.input_limit)?;
         check::length("outputs", outputs.len(), count * self.outputs())?;
         check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
-        check::count("samples", self.len() + count, 0, MOST_SAMPLES)?;
+        check::count("samples", self.len() + count, 0, MAX_SAMPLES)?;
         if count == 0 {
             return Ok(());
         }
@@ -166,16 +178,16 @@ impl<F: Real> Model<F> {
         let noise: Vec<F> =
             noisy_rows.map(|(row, x)| self.noise_at(x, row)).collect::<Result<_, _>>()?;
         let rows = Rows { inputs, outputs, noise: &noise, first_tag: self.next_number as u32 };
-        let mut new = self.tree.blank();
+        let mut new = self.tree.empty_like();
         new.build(&rows, count);
         self.learnt = self.rule.pair_all(&mut new, &self.tree, self.learnt, progress)?;
         if count > self.len() {
-            new.steepen(self.learnt.lipschitz);
+            new.raise_slope(self.learnt.lipschitz);
             core::mem::swap(&mut self.tree, &mut new);
         }
         self.tree.slope = self.learnt.lipschitz;
-        self.tree.take_in(new);
-        self.foresight.forget();
+        self.tree.insert_all(new);
+        self.last_query.invalidate();
         self.next_number += count as u64;
         Ok(())
     }
@@ -199,10 +211,11 @@ impl<F: Real> Model<F> {
             settings::non_negative("weight × input", weight * tree.size_of(input))?;
         }
         tree.refresh(self.start);
-        let (fresh, none) = (Learnt { lipschitz: self.start, gap: F::zero() }, tree.blank());
+        let fresh = Learnt { lipschitz: self.start, gap: F::zero() };
+        let none = tree.empty_like();
         self.learnt = self.rule.pair_all(&mut tree, &none, fresh, base::UNWATCHED)?;
-        tree.steepen(self.learnt.lipschitz);
-        self.foresight.forget();
+        tree.raise_slope(self.learnt.lipschitz);
+        self.last_query.invalidate();
         (self.tree, self.input_limit) = (tree, settings::input_limit(weights.iter().copied()));
         Ok(())
     }
@@ -210,10 +223,11 @@ impl<F: Real> Model<F> {
     /// For each noise bound, the least constant that the samples held allow. It is infinite where
     /// samples at distance 0 differ by more than that noise explains.
     pub fn least_constants(&self, noise_bounds: &[F]) -> Result<Vec<F>, Error> {
-        let (mut tree, none) = (self.tree.clone(), self.tree.blank());
+        let mut tree = self.tree.clone();
+        let none = self.tree.empty_like();
         let least = |&bound: &F| {
             let bound = settings::non_negative("noise_bounds", bound)?;
-            let rule = Rule { is_fixed: false, allowance: Some(bound + bound) };
+            let rule = PairRule { is_fixed: false, allowance: Some(bound + bound) };
             tree.refresh(F::zero());
             let fresh = Learnt { lipschitz: F::zero(), gap: F::zero() };
             let learnt = rule.pair_all(&mut tree, &none, fresh, base::UNWATCHED)?;
@@ -225,7 +239,7 @@ impl<F: Real> Model<F> {
     /// Makes room for this many more samples, so that inserting them allocates nothing.
     pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
         let samples = self.len().saturating_add(additional);
-        check::count("samples", samples, 0, MOST_SAMPLES)?;
+        check::count("samples", samples, 0, MAX_SAMPLES)?;
         self.tree.reserve(samples).map_err(|_| Error::Memory(samples))
     }
 
@@ -233,13 +247,18 @@ impl<F: Real> Model<F> {
     /// is given within its first period.
     pub fn samples(&self) -> (Vec<F>, Vec<F>) {
         let mut samples: Vec<_> = self.tree.samples().collect();
-        let next = self.next_number as u32;
-        samples.sort_unstable_by_key(|(leaf, lane)| leaf.tags[*lane].wrapping_sub(next));
+        samples.sort_unstable_by_key(|(leaf, lane)| self.number_of(leaf.tags[*lane]));
         let gather = |columns: Range<usize>| {
             let rows = samples.iter().map(|&(leaf, lane)| (&leaf.data[columns.clone()], lane));
             rows.flat_map(|(row, lane)| row.iter().map(move |column| column.0[lane])).collect()
         };
         (gather(0..self.inputs()), gather(self.inputs()..self.inputs() + self.outputs()))
+    }
+
+    /// The number of the latest sample that has this tag.
+    fn number_of(&self, tag: u32) -> u64 {
+        let latest = self.next_number.wrapping_sub(1);
+        latest.wrapping_sub((latest as u32).wrapping_sub(tag).into())
     }
 
     #[inline]

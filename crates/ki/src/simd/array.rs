@@ -6,7 +6,7 @@ use pulp::Simd;
 use pulp::bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::Real;
-use crate::lanes::Lanes;
+use crate::simd::Lanes;
 
 /// pulp's operations on one precision, under names that do not mention it.
 pub trait Vectors: Pod {
@@ -44,7 +44,8 @@ macro_rules! vectors {
         impl Vectors for $float {
             type Vector<S: Simd> = S::$vector;
             const INDICES: [Self; 8] = {
-                let (mut indices, mut lane) = ([0.0; 8], 0);
+                let mut indices = [0.0; 8];
+                let mut lane = 0;
                 while lane < 8 {
                     indices[lane] = Self::from_bits(lane as _);
                     lane += 1;
@@ -96,51 +97,51 @@ vectors!(f32, f32s, splat_f32s, less_than_f32s, select_f32s, reduce_min_f32s, re
     mul_add_e_f32s, Add add_f32s Sub sub_f32s Mul mul_f32s Div div_f32s Min min_f32s Max max_f32s
     And and_f32s Or or_f32s, Abs abs_f32s Sqrt sqrt_f32s);
 
-/// `N` numbers in registers, with the proof that the processor has the instructions. `N` is a
-/// multiple of 8.
+/// `N` numbers in vector registers, with pulp's token that the processor has the instructions. `N`
+/// is a multiple of 8.
 #[derive(Clone, Copy)]
-pub(crate) struct Pack<F, S, const N: usize> {
+pub(crate) struct SimdArray<F, S, const N: usize> {
     simd: S,
     pub lanes: Lanes<F, N>,
 }
 
-/// A pack, or what converts to one: stored lanes, or one number for every lane.
+/// A [`SimdArray`], or what can be loaded into one: [`Lanes`] or a [`Splat`].
 pub(crate) trait Operand<F, S, const N: usize> {
-    fn pack(self, simd: S) -> Pack<F, S, N>;
+    fn load(self, simd: S) -> SimdArray<F, S, N>;
 }
 
-impl<F: Real, S: Simd, const N: usize> Operand<F, S, N> for Pack<F, S, N> {
+impl<F: Real, S: Simd, const N: usize> Operand<F, S, N> for SimdArray<F, S, N> {
     #[inline(always)]
-    fn pack(self, _: S) -> Self {
+    fn load(self, _: S) -> Self {
         self
     }
 }
 
 impl<F: Real, S: Simd, const N: usize> Operand<F, S, N> for &Lanes<F, N> {
     #[inline(always)]
-    fn pack(self, simd: S) -> Pack<F, S, N> {
-        Pack { simd, lanes: *self }
+    fn load(self, simd: S) -> SimdArray<F, S, N> {
+        SimdArray { simd, lanes: *self }
     }
 }
 
 /// One number for every lane.
 #[derive(Clone, Copy)]
-pub(crate) struct All<F>(pub F);
+pub(crate) struct Splat<F>(pub F);
 
-impl<F: Real, S: Simd, const N: usize> Operand<F, S, N> for All<F> {
+impl<F: Real, S: Simd, const N: usize> Operand<F, S, N> for Splat<F> {
     #[inline(always)]
-    fn pack(self, simd: S) -> Pack<F, S, N> {
-        let mut pack = Pack { simd, lanes: Lanes([F::zero(); N]) };
-        for vector in pack.vectors_mut() {
+    fn load(self, simd: S) -> SimdArray<F, S, N> {
+        let mut array = SimdArray { simd, lanes: Lanes([F::zero(); N]) };
+        for vector in array.vectors_mut() {
             *vector = F::splat(simd, self.0);
         }
-        pack
+        array
     }
 }
 
 macro_rules! operators {
     ($($name:ident $method:ident)*) => {$(
-        impl<F: Real, S: Simd, const N: usize, O: Operand<F, S, N>> $name<O> for Pack<F, S, N> {
+        impl<F: Real, S: Simd, const N: usize, O: Operand<F, S, N>> $name<O> for SimdArray<F, S, N> {
             type Output = Self;
 
             #[inline(always)]
@@ -153,7 +154,7 @@ macro_rules! operators {
 
 operators!(Add add Sub sub Mul mul Div div);
 
-impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
+impl<F: Real, S: Simd, const N: usize> SimdArray<F, S, N> {
     #[inline(always)]
     fn vectors(&self) -> &[F::Vector<S>] {
         cast_slice(&self.lanes.0)
@@ -166,7 +167,8 @@ impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
 
     #[inline(always)]
     pub fn apply(mut self, op: Op, other: impl Operand<F, S, N>) -> Self {
-        let (simd, other) = (self.simd, other.pack(self.simd));
+        let simd = self.simd;
+        let other = other.load(self.simd);
         for (a, &b) in self.vectors_mut().iter_mut().zip(other.vectors()) {
             *a = F::apply(simd, op, *a, b);
         }
@@ -193,10 +195,12 @@ impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
         self.apply(Op::Sqrt, self)
     }
 
-    /// This plus a product, which some processors round only once. So it is for bounds, never for results.
+    /// `self + a · b`, fused on some processors and not on others. Use it for bounds, never for
+    /// results.
     #[inline(always)]
     pub fn add_product(mut self, a: Self, b: impl Operand<F, S, N>) -> Self {
-        let (simd, b) = (self.simd, b.pack(self.simd));
+        let simd = self.simd;
+        let b = b.load(self.simd);
         for (at, sum) in self.vectors_mut().iter_mut().enumerate() {
             *sum = F::fused(simd, [a.vectors()[at], b.vectors()[at], *sum]);
         }
@@ -212,7 +216,9 @@ impl<F: Real, S: Simd, const N: usize> Pack<F, S, N> {
         otherwise: impl Operand<F, S, N>,
     ) -> Self {
         let simd = self.simd;
-        let (limit, then, otherwise) = (limit.pack(simd), then.pack(simd), otherwise.pack(simd));
+        let limit = limit.load(simd);
+        let then = then.load(simd);
+        let otherwise = otherwise.load(simd);
         for (at, a) in self.vectors_mut().iter_mut().enumerate() {
             let operands = [*a, limit.vectors()[at], then.vectors()[at], otherwise.vectors()[at]];
             *a = F::if_below(simd, operands);

@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 
 use super::summary::Slot;
-use super::{FAN, LEAF, Rows, Tree};
+use super::{FANOUT, LEAF, Rows, Tree};
 use crate::Real;
-use crate::lanes::Lanes;
 use crate::real::{greatest, least};
+use crate::simd::Lanes;
 
 /// More levels than 2³² samples can fill.
-const MOST_LEVELS: usize = 20;
+pub(super) const MAX_LEVELS: usize = 20;
 
 /// Runs the same code on the pool of a level, whichever type it has.
 macro_rules! with_pool {
@@ -30,13 +30,14 @@ impl<F: Real> Tree<F> {
     pub fn insert(&mut self, rows: &Rows<'_, F>) {
         if self.nodes.len(self.root) == 0 {
             self.nodes.push(self.root, self.leaves.allocate() as u32);
-        } else if self.nodes.len(self.root) == FAN {
+        } else if self.nodes.len(self.root) == FANOUT {
             let (old, new) = (self.root, self.nodes.allocate());
             self.nodes.push(new, old as u32);
             self.summarise((new, 0), self.height);
             (self.root, self.height) = (new, self.height + 1);
         }
-        let (mut path, mut block) = ([(0, 0); MOST_LEVELS], self.root);
+        let mut path = [(0, 0); MAX_LEVELS];
+        let mut block = self.root;
         for level in (0..self.height).rev() {
             let point = |tree: &Self, input| tree.stored(rows, 0, input);
             let mut lane = self.nearest_child(block, 0..self.nodes.len(block), point);
@@ -55,13 +56,13 @@ impl<F: Real> Tree<F> {
             self.leaves.pad(block);
             self.summarise(path[0], 0);
         }
-        path[..self.height].iter().for_each(|&slot| self.absorb(slot, block, entry));
+        path[..self.height].iter().for_each(|&slot| self.widen_summary(slot, block, entry));
         self.note_sizes(rows);
         self.len += 1;
     }
 
     /// Inserts every sample of another tree.
-    pub fn take_in(&mut self, other: Self) {
+    pub fn insert_all(&mut self, other: Self) {
         let mut buffer = Vec::new();
         for sample in other.samples() {
             self.insert(&other.layout.unpack(sample, &mut buffer));
@@ -103,7 +104,8 @@ impl<F: Real> Tree<F> {
     }
 
     fn remove_from_leaf(&mut self, index: usize, tag: u32, query: &[F]) -> bool {
-        let (leaf, inputs) = (self.leaves.block(index), &self.geometry.inputs);
+        let leaf = self.leaves.block(index);
+        let inputs = &self.geometry.inputs;
         let matches = |&lane: &usize| {
             let same = |k: usize| leaf.data[k].0[lane] == inputs[k].wrap(query[k]);
             leaf.tags[lane] == tag && (0..query.len()).all(same)
@@ -114,10 +116,11 @@ impl<F: Real> Tree<F> {
         true
     }
 
-    /// Mends a child that lost an entry. Below half full, it joins its nearest sibling, or takes
-    /// that sibling's nearest entry.
+    /// Rebalances a child that lost an entry. Below half full, it merges with its nearest sibling,
+    /// or borrows that sibling's nearest entry.
     fn refill(&mut self, (node, lane): Slot, level: usize) {
-        let (child, len) = (self.nodes.tag(node, lane), self.entries((node, lane), level));
+        let child = self.nodes.tag(node, lane);
+        let len = self.entries((node, lane), level);
         if len >= capacity(level) / 2 || (len > 0 && self.nodes.len(node) == 1) {
             return self.summarise((node, lane), level);
         }
@@ -125,8 +128,8 @@ impl<F: Real> Tree<F> {
             let centre = |input| self.centre(node, level + 1, lane, input);
             let others = (0..self.nodes.len(node)).filter(|&other| other != lane);
             let other = self.nearest_child(node, others, |_, input| centre(input));
-            let (sibling, spare) =
-                (self.nodes.tag(node, other), self.entries((node, other), level));
+            let sibling = self.nodes.tag(node, other);
+            let spare = self.entries((node, other), level);
             if len + spare > capacity(level) {
                 let apart = |entry| {
                     self.weighted_sum(|k| (self.centre(sibling, level, entry, k) - centre(k)).abs())
@@ -144,7 +147,8 @@ impl<F: Real> Tree<F> {
 
     /// Halves a full child along its widest input, and returns the lane of the new half.
     fn split(&mut self, (node, lane): Slot, level: usize) -> usize {
-        let (child, len) = (self.nodes.tag(node, lane), capacity(level));
+        let child = self.nodes.tag(node, lane);
+        let len = capacity(level);
         let tree = &*self;
         let (input, _) =
             tree.widest(|input| (0..len).map(move |at| tree.centre(child, level, at, input)));
@@ -216,8 +220,8 @@ impl<F: Real> Tree<F> {
     }
 }
 
-fn capacity(level: usize) -> usize {
-    if level == 0 { LEAF } else { FAN }
+pub(super) fn capacity(level: usize) -> usize {
+    if level == 0 { LEAF } else { FANOUT }
 }
 
 /// The first of the lanes with the least cost.

@@ -5,11 +5,11 @@ use core::ops::Range;
 
 use base::Progress;
 
-use crate::constant::{Learnt, Partners, Rule};
-use crate::geometry::Side;
-use crate::lanes::Lanes;
-use crate::ruler::Ruler;
-use crate::tree::{Block, LEAF, Nearby, Tree};
+use crate::constant::{Learnt, PairRule, PairSearch};
+use crate::index::{Block, LEAF, Shortlist, Tree};
+use crate::metric::distance::QueryDistance;
+use crate::metric::geometry::Side;
+use crate::simd::Lanes;
 use crate::{Error, Real, threads};
 
 /// Leaves whose samples one thread takes at a time.
@@ -17,8 +17,8 @@ const PIECE: usize = 32;
 /// Pieces for each thread between two reports of progress.
 const PIECES_A_REPORT: usize = 8;
 
-impl<F: Real> Rule<F> {
-    /// Adds what the samples of `new` teach, among themselves and with those of `old`.
+impl<F: Real> PairRule<F> {
+    /// Raises `learnt` to cover every pair within `new`, and every pair between `new` and `old`.
     pub fn pair_all(
         self,
         new: &mut Tree<F>,
@@ -27,14 +27,16 @@ impl<F: Real> Rule<F> {
         progress: Progress<'_>,
     ) -> Result<Learnt<F>, Error> {
         let enough = new.exact_slope().unwrap_or(F::infinity());
-        // One sample of each leaf brings the constant near its end, and so sharpens the cones.
+        // A first pass over one sample of each leaf brings the constant near its final value, which
+        // tightens the cones for the main pass.
         let learnt = self.pair_lanes((new, enough), old, 0..1, learnt, progress)?;
 
-        new.steepen(learnt.lipschitz);
+        new.raise_slope(learnt.lipschitz);
         self.pair_lanes((new, enough), old, 1..LEAF, learnt, progress)
     }
 
-    /// A constant of `enough` explains every pair within `new`.
+    /// Pairs the samples in some lanes of every leaf of `new`. Once the constant reaches `enough`,
+    /// no pair within `new` can raise it.
     fn pair_lanes(
         self,
         (new, enough): (&Tree<F>, F),
@@ -43,7 +45,8 @@ impl<F: Real> Rule<F> {
         mut learnt: Learnt<F>,
         progress: Progress<'_>,
     ) -> Result<Learnt<F>, Error> {
-        let (leaves, piece) = (new.leaf_count(), PIECE * LEAF / lanes.len());
+        let leaves = new.leaf_count();
+        let piece = PIECE * LEAF / lanes.len();
         let round =
             if leaves <= piece { piece } else { piece * PIECES_A_REPORT * threads::count() };
         for start in (0..leaves).step_by(round) {
@@ -64,14 +67,15 @@ impl<F: Real> Rule<F> {
         Ok(learnt)
     }
 
-    /// The leaves that may hold a lower partner of any sample in `leaf`, if they are few. By the triangle
-    /// inequality, such a partner is one of an imagined sample at the leaf's centre, above all its cones.
-    fn nearby(
+    /// The leaves that may hold the lower sample of a pair that matters with any sample of `leaf`,
+    /// if they are few. By the triangle inequality, such a sample also contradicts a virtual sample
+    /// at the leaf's centre, whose output is the greatest `y + L dᵅ` over the leaf.
+    fn shortlist(
         self,
         tree: &Tree<F>,
         leaf: Block<'_, F, LEAF>,
         learnt: Learnt<F>,
-    ) -> Option<Nearby<F>> {
+    ) -> Option<Shortlist<F>> {
         if tree.geometry.metric.is_some() {
             return None;
         }
@@ -81,30 +85,30 @@ impl<F: Real> Rule<F> {
             .iter()
             .map(|values| (values.least() + values.greatest()) * F::nearest(0.5))
             .collect();
-        let reach = Ruler::new(pulp::Scalar::new(), &tree.geometry, &centre, &Default::default())
-            .any_to_samples(leaf.data, Side::Ceiling);
-        let rise = reach.lanes.map(|reach| learnt.lipschitz * reach);
-        let slack = tree.rounding_of_rises(learnt.lipschitz, rise.greatest());
+        let distances =
+            QueryDistance::new(pulp::Scalar::new(), &tree.geometry, &centre, &Default::default())
+                .any_to_samples(leaf.data, Side::Ceiling);
+        let rise = distances.lanes.map(|distances| learnt.lipschitz * distances);
+        let slack = tree.triangle_margin(learnt.lipschitz, rise.greatest());
         let outputs: Vec<F> =
             outputs.iter().map(|values| values.zip(&rise, F::add).greatest() + slack).collect();
-        let (rule, learnt) = (
-            Self { is_fixed: true, allowance: Some(self.allowance.unwrap_or_default()) },
-            Learnt { gap: F::zero(), ..learnt },
-        );
-        tree.nearby(
+        let rule = Self { is_fixed: true, allowance: Some(self.allowance.unwrap_or_default()) };
+        let learnt = Learnt { gap: F::zero(), ..learnt };
+        tree.shortlist(
             &centre,
-            Partners {
+            PairSearch {
                 rule,
                 outputs: &outputs,
                 noise: F::zero(),
                 both_sides: false,
                 learnt,
-                each: None,
+                per_pair: None,
             },
         )
     }
 
-    /// `is_settled` says that pairs within `new` have no more to teach.
+    /// Pairs the samples in some lanes of one leaf. With `is_settled`, pairs within `new` are
+    /// skipped.
     fn pair_leaf(
         self,
         (new, is_settled): (&Tree<F>, bool),
@@ -113,31 +117,39 @@ impl<F: Real> Rule<F> {
         lanes: &Range<usize>,
         mut learnt: Learnt<F>,
     ) -> Result<Learnt<F>, Error> {
-        let (layout, lanes) = (new.layout, lanes.start..lanes.end.min(leaf.len));
+        let layout = new.layout;
+        let lanes = lanes.start..lanes.end.min(leaf.len);
         let rows = |columns: &[Lanes<F, LEAF>]| {
             let mut rows = Vec::with_capacity(lanes.len() * columns.len());
             lanes.clone().for_each(|lane| rows.extend(columns.iter().map(|column| column.0[lane])));
             rows
         };
-        let (inputs, outputs) = (
-            rows(&leaf.data[..layout.inputs]),
-            rows(&leaf.data[layout.inputs..][..layout.outputs]),
-        );
+        let inputs = rows(&leaf.data[..layout.inputs]);
+        let outputs = rows(&leaf.data[layout.inputs..][..layout.outputs]);
         // Within `new`, the higher sample of each pair finds the lower.
         for (tree, is_old) in [(new, false), (old, true)] {
             if tree.len == 0 || lanes.is_empty() || (is_settled && !is_old) {
                 continue;
             }
-            let goal = |(lane, outputs)| {
+            let visitor = |(lane, outputs)| {
                 let noise = layout.noise.map_or(F::zero(), |column| leaf.data[column].0[lane]);
-                Partners { rule: self, outputs, noise, both_sides: is_old, learnt, each: None }
+                PairSearch {
+                    rule: self,
+                    outputs,
+                    noise,
+                    both_sides: is_old,
+                    learnt,
+                    per_pair: None,
+                }
             };
-            let mut goals =
-                Vec::from_iter(lanes.clone().zip(outputs.chunks_exact(layout.outputs)).map(goal));
-            let nearby =
-                (!is_old && lanes.len() > 1).then(|| self.nearby(new, leaf, learnt)).flatten();
-            tree.search_all(&inputs, nearby.as_ref(), &mut goals)?;
-            learnt = goals.iter().fold(learnt, |all, goal| all.join(goal.learnt)).checked()?;
+            let mut visitors = Vec::from_iter(
+                lanes.clone().zip(outputs.chunks_exact(layout.outputs)).map(visitor),
+            );
+            let shortlist =
+                (!is_old && lanes.len() > 1).then(|| self.shortlist(new, leaf, learnt)).flatten();
+            tree.search_batch(&inputs, shortlist.as_ref(), &mut visitors)?;
+            learnt =
+                visitors.iter().fold(learnt, |all, visitor| all.join(visitor.learnt)).checked()?;
         }
         Ok(learnt)
     }

@@ -1,12 +1,11 @@
-//! What distance means in one model.
+//! The distance function of one model.
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use pulp::Simd;
 
-use crate::lanes::Lanes;
-use crate::pack::Pack;
+use crate::simd::{Lanes, SimdArray};
 use crate::{Axis, Metric, Norm, Real};
 
 /// The floor is minus the ceiling of the negated outputs, so one piece of code serves both sides.
@@ -28,9 +27,9 @@ impl Side {
     #[inline(always)]
     pub fn add<F: Real, S: Simd, const N: usize>(
         self,
-        base: Pack<F, S, N>,
+        base: SimdArray<F, S, N>,
         outputs: &Lanes<F, N>,
-    ) -> Pack<F, S, N> {
+    ) -> SimdArray<F, S, N> {
         if self == Self::Ceiling { base + outputs } else { base - outputs }
     }
 }
@@ -52,10 +51,10 @@ impl<F: Real> Input<F> {
         }
     }
 
-    /// Whether a side's distance grows in a straight line as the query moves above a sample, and as
-    /// it moves below.
+    /// Whether the distance on `side` grows linearly as the query moves above a sample along this
+    /// input, and whether it does as the query moves below.
     #[inline(always)]
-    pub fn counts(&self, side: Side) -> (bool, bool) {
+    pub fn linear_directions(&self, side: Side) -> (bool, bool) {
         match self.axis {
             Axis::Plain => (true, true),
             Axis::Periodic(_) => (false, false),
@@ -65,7 +64,8 @@ impl<F: Real> Input<F> {
     }
 }
 
-/// `d(·, ·)ᵅ` of Def. 2.1, called the *reach* here.
+/// `d(·, ·)ᵅ` of Def. 2.1. In the index, a "distance" includes the exponent unless it says
+/// otherwise.
 #[derive(Clone)]
 pub(crate) struct Geometry<F> {
     pub inputs: Vec<Input<F>>,

@@ -4,11 +4,10 @@ use core::ops::Range;
 
 use pulp::Simd;
 
-use crate::geometry::Side;
-use crate::lanes::Lanes;
-use crate::pack::{All, Operand, Pack};
+use crate::index::{Block, Context, FANOUT, LEAF, Priorities, Slot, Visitor, rank_by};
+use crate::metric::geometry::Side;
 use crate::real::{flush_safe, greatest, least};
-use crate::tree::{Block, FAN, Goal, LEAF, Probe, Promise, Slot, rank_by};
+use crate::simd::{Lanes, Operand, SimdArray, Splat};
 use crate::{Error, Model, Real};
 
 /// The inference about one output at one input.
@@ -30,9 +29,10 @@ impl<F: Real> Prediction<F> {
     }
 }
 
-/// The lowest cone on each side of `G` outputs at once. The floor's is negated.
+/// The search for the least `y + L dᵅ` (the ceiling) and the least `−y + L dᵅ` (minus the floor),
+/// for `G` outputs at once.
 #[derive(Clone)]
-struct Lowest<F, const G: usize, const TRACES: bool = false> {
+struct EnvelopeSearch<F, const G: usize, const TRACK_TAGS: bool = false> {
     outputs: [usize; G],
     lipschitz: F,
     /// The least noise bound in force, where each sample has its own.
@@ -40,16 +40,17 @@ struct Lowest<F, const G: usize, const TRACES: bool = false> {
     /// The first tag to leave out, and how many.
     left_out: (u32, u32),
     best: [[F; 2]; G],
-    /// If it `TRACES`, the tag of the sample behind each side's best.
+    /// With `TRACK_TAGS`, the tag of the sample that gave each side's `best`.
     tags: [u32; 2],
 }
 
-impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
+impl<F: Real, const G: usize, const TRACK_TAGS: bool> EnvelopeSearch<F, G, TRACK_TAGS> {
     #[inline]
     fn new(model: &Model<F>, left_out: &Range<u64>, outputs: [usize; G]) -> Self {
         let count = left_out.end.min(model.next_number).saturating_sub(left_out.start);
         let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
-        let (lipschitz, noise_bound) = (model.lipschitz(), model.noise_bound());
+        let lipschitz = model.lipschitz();
+        let noise_bound = model.noise_bound();
         Self {
             outputs,
             lipschitz,
@@ -60,46 +61,53 @@ impl<F: Real, const G: usize, const TRACES: bool> Lowest<F, G, TRACES> {
         }
     }
 
-    /// The clamp changes nothing, but tells the compiler which output a model's only one is.
+    /// The index of an output. The `min` never changes it, but lets the compiler fold it to 0 in a
+    /// search that is specialised for one output.
     #[inline(always)]
-    fn output<S>(&self, probe: &Probe<'_, F, S>, at: usize) -> usize {
-        self.outputs[at].min(probe.layout.outputs - 1)
+    fn output<S>(&self, context: &Context<'_, F, S>, at: usize) -> usize {
+        self.outputs[at].min(context.layout.outputs - 1)
     }
 
     #[inline(always)]
     fn with_noise<S: Simd, const N: usize>(
         &self,
         simd: S,
-        cones: Pack<F, S, N>,
+        cones: SimdArray<F, S, N>,
         own: Option<&Lanes<F, N>>,
-    ) -> Pack<F, S, N> {
+    ) -> SimdArray<F, S, N> {
         match own {
-            Some(own) => cones + own.pack(simd).max(All(self.noise_bound)),
+            Some(own) => cones + own.load(simd).max(Splat(self.noise_bound)),
             None => cones,
         }
     }
 
     /// `L dᵅ` to each sample of a leaf, and ∞ to those left out.
     #[inline(always)]
-    fn rise<S: Simd>(&self, leaf: Block<'_, F, LEAF>, reach: Pack<F, S, LEAF>) -> Pack<F, S, LEAF> {
-        let rise = reach * All(self.lipschitz);
+    fn rise<S: Simd>(
+        &self,
+        leaf: Block<'_, F, LEAF>,
+        distances: SimdArray<F, S, LEAF>,
+    ) -> SimdArray<F, S, LEAF> {
+        let rise = distances * Splat(self.lipschitz);
         if self.left_out.1 == 0 { rise } else { rise + &exclusions(leaf.tags, self.left_out) }
     }
 
+    /// Updates `best` on one side with the samples of a leaf.
     #[inline(always)]
-    fn lower<S: Simd>(
+    fn update_best<S: Simd>(
         &mut self,
-        probe: &Probe<'_, F, S>,
+        context: &Context<'_, F, S>,
         leaf: Block<'_, F, LEAF>,
-        rise: Pack<F, S, LEAF>,
+        rise: SimdArray<F, S, LEAF>,
         side: Side,
     ) {
-        let noise = probe.layout.noise.map(|column| &leaf.data[column]);
+        let noise = context.layout.noise.map(|column| &leaf.data[column]);
         for at in 0..G {
-            let cones = side.add(rise, &leaf.data[probe.layout.inputs + self.output(probe, at)]);
-            let cones = self.with_noise(probe.ruler.simd, cones, noise);
+            let cones =
+                side.add(rise, &leaf.data[context.layout.inputs + self.output(context, at)]);
+            let cones = self.with_noise(context.distance.simd, cones, noise);
             let lowest = cones.least();
-            if TRACES && lowest < self.best[at][side as usize] {
+            if TRACK_TAGS && lowest < self.best[at][side as usize] {
                 let lane = cones.lanes.0.iter().position(|&cone| cone == lowest);
                 self.tags[side as usize] = leaf.tags[lane.unwrap_or(0)];
             }
@@ -114,56 +122,66 @@ fn exclusions<F: Real>(tags: &[u32; LEAF], (first, count): (u32, u32)) -> Lanes<
     Lanes(tags.map(|tag| if tag.wrapping_sub(first) < count { F::infinity() } else { F::zero() }))
 }
 
-impl<F: Real, const G: usize, const TRACES: bool> Goal<F> for Lowest<F, G, TRACES> {
-    const IS_COMMON: bool = G == 1 && !TRACES;
+impl<F: Real, const G: usize, const TRACK_TAGS: bool> Visitor<F>
+    for EnvelopeSearch<F, G, TRACK_TAGS>
+{
+    const SPECIALISE: bool = G == 1 && !TRACK_TAGS;
 
-    /// On each side of each output, and the reach on both sides together.
-    type Bounds<S: Simd> = ([[Pack<F, S, FAN>; 2]; G], Pack<F, S, FAN>);
+    /// Lower bounds for each output and side, and the sum of the two sides' distances to the boxes.
+    type Bounds<S: Simd> = ([[SimdArray<F, S, FANOUT>; 2]; G], SimdArray<F, S, FANOUT>);
 
     #[inline(always)]
-    fn bound<S: Simd>(&self, probe: &Probe<'_, F, S>, node: &[Lanes<F, FAN>]) -> Self::Bounds<S> {
-        let (reach, noise) =
-            (probe.ruler.to_boxes(node), probe.layout.noise.map(|column| &node[2 * column]));
-        let mut bounds = [reach; G];
+    fn bound<S: Simd>(
+        &self,
+        context: &Context<'_, F, S>,
+        node: &[Lanes<F, FANOUT>],
+    ) -> Self::Bounds<S> {
+        let distances = context.distance.to_boxes(node);
+        let noise = context.layout.noise.map(|column| &node[2 * column]);
+        let mut bounds = [distances; G];
         for (at, bounds) in bounds.iter_mut().enumerate() {
-            let output = self.output(probe, at);
-            let tilted = probe.tilted(node, output, self.lipschitz, reach);
+            let output = self.output(context, at);
+            let slope_bounds = context.slope_bounds(node, output, self.lipschitz, distances);
             for side in Side::BOTH {
                 let at = side as usize;
                 let by_box = side.add(
-                    reach[at] * All(self.lipschitz),
-                    &node[probe.layout.extreme(output, side)],
+                    distances[at] * Splat(self.lipschitz),
+                    &node[context.layout.extreme_row(output, side)],
                 );
-                bounds[at] = self.with_noise(probe.ruler.simd, by_box.max(tilted[at]), noise);
+                bounds[at] =
+                    self.with_noise(context.distance.simd, by_box.max(slope_bounds[at]), noise);
             }
         }
-        (bounds, reach[0] + reach[1])
+        (bounds, distances[0] + distances[1])
     }
 
     #[inline(always)]
-    fn first_ranks<S: Simd>(&self, (_, reach): &Self::Bounds<S>) -> Option<Pack<F, S, FAN>> {
-        (self.best[0][0] == F::infinity()).then_some(rank_by(*reach))
+    fn first_ranks<S: Simd>(
+        &self,
+        (_, distances): &Self::Bounds<S>,
+    ) -> Option<SimdArray<F, S, FANOUT>> {
+        (self.best[0][0] == F::infinity()).then_some(rank_by(*distances))
     }
 
     #[inline(always)]
-    fn promise<S: Simd>(&self, (bounds, _): &Self::Bounds<S>) -> Promise<F, S> {
-        let mut promise = bounds[0][0] - All(flush_safe(self.best[0][0]));
+    fn prioritise<S: Simd>(&self, (bounds, _): &Self::Bounds<S>) -> Priorities<F, S> {
+        let mut priorities = bounds[0][0] - Splat(flush_safe(self.best[0][0]));
         for at in 1..2 * G {
-            promise =
-                promise.min(bounds[at / 2][at % 2] - All(flush_safe(self.best[at / 2][at % 2])));
+            priorities = priorities
+                .min(bounds[at / 2][at % 2] - Splat(flush_safe(self.best[at / 2][at % 2])));
         }
-        // The child that could gain the most comes first.
-        Promise { open: promise, rank: promise.max(All(F::min_value())) }
+        // The child whose bound is furthest below the best so far comes first.
+        Priorities { open: priorities, rank: priorities.max(Splat(F::min_value())) }
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, probe: &Probe<'_, F, S>, leaf: Block<'_, F, LEAF>, _: Slot) {
-        let mut rise = self.rise(leaf, probe.ruler.to_samples(leaf.data, Side::Ceiling));
-        self.lower(probe, leaf, rise, Side::Ceiling);
-        if probe.ruler.one_sided {
-            rise = self.rise(leaf, probe.ruler.any_to_samples(leaf.data, Side::Floor));
+    fn scan<S: Simd>(&mut self, context: &Context<'_, F, S>, leaf: Block<'_, F, LEAF>, _: Slot) {
+        let mut rise = self.rise(leaf, context.distance.to_samples(leaf.data, Side::Ceiling));
+        self.update_best(context, leaf, rise, Side::Ceiling);
+        if context.distance.one_sided {
+            rise = self.rise(leaf, context.distance.any_to_samples(leaf.data, Side::Floor));
         }
-        self.lower(probe, leaf, rise, Side::Floor);
+        self.update_best(context, leaf, rise, Side::Floor);
     }
 }
 
@@ -189,10 +207,9 @@ impl<F: Real> Model<F> {
         query: &[F],
         left_out: Range<u64>,
     ) -> Result<Option<(u64, u64)>, Error> {
-        let mut lowest = Lowest::<F, 1, true>::new(self, &left_out, [0]);
+        let mut lowest = EnvelopeSearch::<F, 1, true>::new(self, &left_out, [0]);
         self.tree.search(query, None, &mut lowest)?;
-        let age = |tag: u32| u64::from((self.next_number as u32).wrapping_sub(tag));
-        let [ceiling, floor] = lowest.tags.map(|tag| self.next_number.wrapping_sub(age(tag)));
+        let [ceiling, floor] = lowest.tags.map(|tag| self.number_of(tag));
         Ok((lowest.best[0][0] < F::infinity()).then_some((floor, ceiling)))
     }
 
@@ -206,11 +223,11 @@ impl<F: Real> Model<F> {
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
         let outputs = core::array::from_fn(|at| first + at);
-        let mut lowest = Lowest::<F, G>::new(self, left_out, outputs);
+        let mut lowest = EnvelopeSearch::<F, G>::new(self, left_out, outputs);
         let noise = if self.noise_fn.is_some() { F::zero() } else { lowest.noise_bound };
-        let conclude = |query: &[F], lowest: &Lowest<F, G>, row: &mut [Prediction<F>]| {
+        let finish = |query: &[F], lowest: &EnvelopeSearch<F, G>, row: &mut [Prediction<F>]| {
             for ([ceiling, floor], output) in lowest.best.into_iter().zip(outputs) {
-                row[output] = settle(
+                row[output] = finish_prediction(
                     F::zero() - floor - noise,
                     ceiling + noise,
                     self.prior.at(query, output)?,
@@ -220,19 +237,20 @@ impl<F: Real> Model<F> {
         };
         if queries.len() == self.inputs() {
             self.tree.search(queries, None, &mut lowest)?;
-            return conclude(queries, &lowest, predictions);
+            return finish(queries, &lowest, predictions);
         }
-        let mut goals = alloc::vec![lowest; queries.len() / self.inputs()];
-        self.tree.search_all(queries, None, &mut goals)?;
+        let mut visitors = alloc::vec![lowest; queries.len() / self.inputs()];
+        self.tree.search_batch(queries, None, &mut visitors)?;
         let rows =
             queries.chunks_exact(self.inputs()).zip(predictions.chunks_exact_mut(self.outputs()));
-        rows.zip(&goals).try_for_each(|((query, row), lowest)| conclude(query, lowest, row))
+        rows.zip(&visitors).try_for_each(|((query, row), lowest)| finish(query, lowest, row))
     }
 }
 
-/// Mends a crossing that rounding left, applies the prior bounds, and takes the midpoint.
+/// Uncrosses a floor and ceiling that rounding has crossed, applies the prior bounds, and takes the
+/// midpoint.
 #[inline]
-fn settle<F: Real>(floor: F, ceiling: F, (low, high): (F, F)) -> Prediction<F> {
+fn finish_prediction<F: Real>(floor: F, ceiling: F, (low, high): (F, F)) -> Prediction<F> {
     let middle = |a: F, b: F| (a + b) * F::nearest(0.5);
     let clamp = |value: F| least(greatest(value, low), high);
     if ceiling == F::infinity() {

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::pool::{Head, Pool};
-use super::{FAN, LEAF, Layout, Rows, Tilt, Tree};
-use crate::lanes::Lanes;
+use super::{FANOUT, LEAF, Layout, Rows, SlopeBound, Tree};
 use crate::real::{greatest, least};
+use crate::simd::Lanes;
 use crate::{Real, threads};
 
 /// Fewer samples than this are not worth a second thread.
@@ -15,16 +15,17 @@ const PARALLEL_SAMPLES: usize = 8192;
 /// Rows of at most this many numbers fit in the cache.
 const LOCAL_VALUES: usize = 1 << 16;
 /// About this many samples decide which input to split.
-const JUDGES: usize = 24;
+const SAMPLED_ROWS: usize = 24;
 
-/// The number of samples, then of blocks at each level. A level shares out the one below evenly.
+/// The number of samples, then of blocks at each level. The entries of a level are divided evenly
+/// among the blocks of the next.
 struct Shape(Vec<usize>);
 
 impl Shape {
     fn new(samples: usize) -> Self {
         let mut counts = vec![samples, samples.div_ceil(LEAF)];
         while counts.len() < 3 || counts[counts.len() - 1] > 1 {
-            counts.push(counts[counts.len() - 1].div_ceil(FAN));
+            counts.push(counts[counts.len() - 1].div_ceil(FANOUT));
         }
         Self(counts)
     }
@@ -47,7 +48,8 @@ impl Shape {
     }
 }
 
-/// A row in the low half, under a key that sorts roughly as its value along the input being split does.
+/// A row's index in the low 32 bits. The high 32 bits are a key that sorts approximately as the
+/// row's value along the input being split.
 type Keyed = u64;
 
 /// Some neighbouring blocks of one level, the rows under them, and their leaves.
@@ -55,24 +57,26 @@ struct Part<'a, F> {
     level: usize,
     blocks: Range<usize>,
     order: &'a mut [Keyed],
-    /// As long as `order`, until the rows are few enough to copy.
+    /// Scratch space as long as `order`. It is empty once the rows fit in the cache.
     spare: &'a mut [u32],
     heads: &'a mut [Head<LEAF>],
     data: &'a mut [Lanes<F, LEAF>],
 }
 
-/// Rows, and if they are a local copy, where each was.
+/// Rows and, if they are a local copy, the original index of each.
 type Source<'a, F> = (&'a Rows<'a, F>, Option<&'a [u32]>);
 
 impl<F: Real> Tree<F> {
     /// Fills an empty tree with `count` rows, at least one.
     #[inline(never)]
     pub fn build(&mut self, rows: &Rows<'_, F>, count: usize) {
-        let (shape, mut leaves) = (Shape::new(count), Pool::new(self.layout.columns()));
+        let shape = Shape::new(count);
+        let mut leaves = Pool::new(self.layout.columns());
         (self.len, self.height) = (count, shape.0.len() - 2);
         leaves.grow(shape.blocks(0));
-        let (order, heads, data) =
-            (&mut Vec::from_iter(0..count as Keyed), &mut leaves.heads, &mut leaves.data);
+        let order = &mut Vec::from_iter(0..count as Keyed);
+        let heads = &mut leaves.heads;
+        let data = &mut leaves.data;
         let spare = &mut vec![0; if self.fits_cache(count) { 0 } else { count }];
         self.partition(
             (rows, None),
@@ -80,8 +84,8 @@ impl<F: Real> Tree<F> {
             Part { level: self.height, blocks: 0..1, order, spare, heads, data },
         );
         self.leaves = leaves;
-        if self.layout.tilt == Tilt::Cones && self.height > 1 && self.suits_planes() {
-            self.layout.tilt = Tilt::Planes;
+        if self.layout.slope_bound == SlopeBound::Cones && self.height > 1 && self.suits_planes() {
+            self.layout.slope_bound = SlopeBound::Planes;
         }
 
         self.nodes = Pool::new(self.layout.rows());
@@ -115,9 +119,9 @@ impl<F: Real> Tree<F> {
         if !part.spare.is_empty() && self.fits_cache(count) {
             return self.partition_a_copy(rows, shape, part);
         }
-        self.give_keys(rows, part.order);
-        let (Part { level, blocks, order, spare, heads, data }, width) =
-            (part, self.layout.columns());
+        self.assign_keys(rows, part.order);
+        let Part { level, blocks, order, spare, heads, data } = part;
+        let width = self.layout.columns();
         let middle = blocks.start.midpoint(blocks.end);
         let [samples, leaves] = [0, 1].map(|depth| {
             shape.first_under(depth, level, middle) - shape.first_under(depth, level, blocks.start)
@@ -129,11 +133,9 @@ impl<F: Real> Tree<F> {
             split_in_order(order, spare, samples);
             spare.split_at_mut(samples)
         };
-        let (order, heads, data) = (
-            order.split_at_mut(samples),
-            heads.split_at_mut(leaves),
-            data.split_at_mut(leaves * width),
-        );
+        let order = order.split_at_mut(samples);
+        let heads = heads.split_at_mut(leaves);
+        let data = data.split_at_mut(leaves * width);
         let halves = [
             Part {
                 level,
@@ -169,11 +171,9 @@ impl<F: Real> Tree<F> {
             copy
         };
         let Layout { inputs, outputs, noise, .. } = self.layout;
-        let (inputs, outputs, noise) = (
-            &gather(rows.inputs, inputs),
-            &gather(rows.outputs, outputs),
-            &gather(rows.noise, noise.map_or(0, |_| 1)),
-        );
+        let inputs = &gather(rows.inputs, inputs);
+        let outputs = &gather(rows.outputs, outputs);
+        let noise = &gather(rows.noise, noise.map_or(0, |_| 1));
         part.order.iter_mut().zip(0..).for_each(|(keyed, row)| *keyed = row);
         self.partition(
             (&Rows { inputs, outputs, noise, ..*rows }, Some(&origins)),
@@ -185,18 +185,20 @@ impl<F: Real> Tree<F> {
     /// Keys the rows along their widest input. A key is an `f32` offset from one of the rows, which keeps
     /// its precision however far the data are from 0.
     #[inline(never)]
-    fn give_keys(&self, rows: &Rows<'_, F>, order: &mut [Keyed]) {
-        // An odd step keeps the judges from lining up with a lattice whose side is a power of two.
-        let judges = order.iter().step_by((order.len() / JUDGES) | 1);
+    fn assign_keys(&self, rows: &Rows<'_, F>, order: &mut [Keyed]) {
+        // An odd step keeps the sampled rows from lining up with a lattice whose side is a power of
+        // two.
+        let sampled = order.iter().step_by((order.len() / SAMPLED_ROWS) | 1);
         let (input, spread) = self.widest(|input| {
-            judges.clone().map(move |&row| self.stored(rows, row as u32 as usize, input))
+            sampled.clone().map(move |&row| self.stored(rows, row as u32 as usize, input))
         });
-        let (along, values) = (self.geometry.inputs[input], &rows.inputs[input..]);
+        let along = self.geometry.inputs[input];
+        let values = &rows.inputs[input..];
         let width = self.layout.inputs;
         let value = |row: u32| -> f64 { along.wrap(values[row as usize * width]).into() };
-        let (origin, scale) =
-            (value(order[0] as u32), if spread > F::zero() { 1.0 / spread.into() } else { 1.0 });
-        let give = |order: &mut [Keyed]| {
+        let origin = value(order[0] as u32);
+        let scale = if spread > F::zero() { 1.0 / spread.into() } else { 1.0 };
+        let assign = |order: &mut [Keyed]| {
             for keyed in order {
                 let bits = (((value(*keyed as u32) - origin) * scale) as f32).to_bits();
                 let key = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
@@ -204,15 +206,16 @@ impl<F: Real> Tree<F> {
             }
         };
         if order.len() > LOCAL_VALUES {
-            drop(threads::map(order.chunks_mut(LOCAL_VALUES), give))
+            drop(threads::map(order.chunks_mut(LOCAL_VALUES), assign))
         } else {
-            give(order)
+            assign(order)
         }
     }
 
     /// The input along which some values spread the most after weighting, and their spread along it.
     pub(super) fn widest<I: Iterator<Item = F>>(&self, values: impl Fn(usize) -> I) -> (usize, F) {
-        let (mut widest, mut most) = ((0, F::zero()), F::zero());
+        let mut widest = (0, F::zero());
+        let mut most = F::zero();
         for (index, input) in self.geometry.inputs.iter().enumerate() {
             let (low, high) = values(index).fold((F::infinity(), F::neg_infinity()), |range, x| {
                 (least(range.0, x), greatest(range.1, x))
@@ -248,7 +251,8 @@ fn split_in_order(order: &mut [Keyed], spare: &mut [u32], count: usize) {
     let key = |keyed: Keyed| (keyed >> 32) as u32;
     spare.iter_mut().zip(&*order).for_each(|(spare, &keyed)| *spare = key(keyed));
     let (below, &mut pivot, _) = spare.select_nth_unstable(count);
-    let (mut ties, mut low) = (below.iter().filter(|&&key| key == pivot).count(), 0);
+    let mut ties = below.iter().filter(|&&key| key == pivot).count();
+    let mut low = 0;
     for at in 0..order.len() {
         let keyed = order[at];
         let is_tie = key(keyed) == pivot && ties > 0;
@@ -259,7 +263,8 @@ fn split_in_order(order: &mut [Keyed], spare: &mut [u32], count: usize) {
     order[count..].iter_mut().zip(&*spare).for_each(|(keyed, &row)| *keyed = row.into());
 }
 
-/// Copies some rows. It goes column by column, so that no row is a call, and the cache misses overlap.
+/// Copies some rows. Going column by column avoids a `memcpy` call for each row, and lets the cache
+/// misses overlap.
 pub(crate) fn gather<F: Real>(values: &[F], width: usize, rows: &[u32], copy: &mut Vec<F>) {
     copy.resize(rows.len() * width, F::zero());
     for column in 0..width {

@@ -1,15 +1,17 @@
 //! Samples that lie exactly on a line along one input.
 //!
-//! All their pairs tie, so no bound with a margin for rounding can skip any, and the search for the constant
-//! would take quadratic time. But where nothing is rounded, the line's slope is known to be the greatest.
+//! All their pairs require the same constant, so no bound with a margin for rounding can prune any,
+//! and learning would take quadratic time. But if no operation rounds, the constant is exactly the
+//! line's slope, and no search is needed.
 
-use crate::tree::Tree;
+use crate::index::Tree;
 use crate::{Axis, Norm, Real};
 
 impl<F: Real> Tree<F> {
     /// A constant that explains every pair of the samples, if they lie on such a line.
     pub fn exact_slope(&self) -> Option<F> {
-        let (geometry, layout) = (&self.geometry, self.layout);
+        let geometry = &self.geometry;
+        let layout = self.layout;
         // The distance must be at least the gap along the input, to the bit.
         let keeps_gaps = geometry.norm != Norm::Euclidean
             && geometry.metric.is_none()
@@ -30,8 +32,9 @@ impl<F: Real> Tree<F> {
     }
 }
 
-/// Differences scale without rounding if the line passes through 0 with a power of two as its slope, or
-/// if all the numbers are small and whole.
+/// The absolute slope of the line through the points, if every pair gives exactly that slope. That
+/// is so if the line passes through 0 and its slope is a power of two, or if all the numbers are
+/// small integers.
 fn slope_of<F: Real>(mut points: impl Iterator<Item = (F, F)> + Clone) -> Option<F> {
     let (first, second) = points
         .clone()

@@ -1,3 +1,5 @@
+//! The bookkeeping that lets a learner of bounded size remove its samples.
+
 use alloc::vec::Vec;
 
 use base::check;
@@ -5,20 +7,20 @@ use base::check;
 use crate::{Error, Model, Real};
 
 /// The most samples of a budget or a window.
-const MOST_SLOTS: usize = 10_000_000;
+const MAX_SLOTS: usize = 10_000_000;
 
 /// A fixed number of slots, each with the number and input by which a sample can be removed.
 #[derive(Clone, Debug)]
-pub(crate) struct Ring<F> {
+pub(crate) struct Slots<F> {
     numbers: Vec<u64>,
     inputs: Vec<F>,
     dimension: usize,
 }
 
-impl<F: Real> Ring<F> {
-    /// It also makes room for the samples in the model.
+impl<F: Real> Slots<F> {
+    /// Empty slots. It also reserves room for as many samples in the model.
     pub fn new(name: &'static str, slots: usize, model: &mut Model<F>) -> Result<Self, Error> {
-        check::count(name, slots, 1, MOST_SLOTS)?;
+        check::count(name, slots, 1, MAX_SLOTS)?;
         model.reserve(slots)?;
         let dimension = model.inputs();
         Ok(Self {

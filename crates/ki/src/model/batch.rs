@@ -5,18 +5,18 @@ use alloc::vec::Vec;
 
 use base::check;
 
+use crate::index::gather;
 use crate::real::{greatest, least};
-use crate::tree::gather;
 use crate::{Error, Model, Prediction, Real, threads};
 
-/// Fewer queries than this are not worth a thread, or an ordering.
-const LEAST_PIECE: usize = 256;
-/// The most queries that are ordered together.
-const MOST_PIECE: usize = 1 << 17;
+/// The fewest queries for which a thread, or sorting, pays off.
+const MIN_PIECE: usize = 256;
+/// The most queries that are sorted together.
+const MAX_PIECE: usize = 1 << 17;
 /// Queries that go through the tree together.
-const CROWD: usize = 2048;
-/// With fewer samples than this, every query takes much the same path.
-const LEAST_ORDERED: usize = 4000;
+const SEARCH_BATCH: usize = 2048;
+/// The fewest samples for which sorting pays off. Below it, all queries take much the same path.
+const MIN_ORDERED: usize = 4000;
 /// Queries are ordered along at most this many inputs.
 const ORDERED_INPUTS: usize = 8;
 
@@ -39,19 +39,20 @@ impl<F: Real> Model<F> {
         let count = check::rows_within("queries", queries, inputs, self.input_limit)?;
         check::length("predictions", predictions.len(), count * outputs)?;
         let piece = match count {
-            ..=LEAST_PIECE => LEAST_PIECE,
-            _ => count.div_ceil(threads::count()).clamp(LEAST_PIECE, MOST_PIECE),
+            ..=MIN_PIECE => MIN_PIECE,
+            _ => count.div_ceil(threads::count()).clamp(MIN_PIECE, MAX_PIECE),
         };
         let pieces = queries.chunks(piece * inputs).zip(predictions.chunks_mut(piece * outputs));
         let answer = |(queries, predictions): (&[F], &mut [Prediction<F>])| {
-            let (order, mut answers) = (self.by_location(queries), Vec::new());
+            let order = self.by_location(queries);
+            let mut answers = Vec::new();
             let mut block = Vec::new();
-            for rows in order.chunks(CROWD) {
+            for rows in order.chunks(SEARCH_BATCH) {
                 gather(queries, inputs, rows, &mut block);
                 answers.resize(rows.len() * outputs, Prediction::default());
                 self.infer(&block, 0..0, &mut answers)?;
                 for (&row, answers) in rows.iter().zip(answers.chunks(outputs)) {
-                    // A call to copy just one would cost a tenth of the query.
+                    // `copy_from_slice` of a single output would cost a tenth of the query.
                     predictions[row as usize * outputs] = answers[0];
                     if outputs > 1 {
                         predictions[row as usize * outputs..][..outputs].copy_from_slice(answers);
@@ -67,7 +68,7 @@ impl<F: Real> Model<F> {
     /// which is then in the cache and in the branch predictor.
     fn by_location(&self, queries: &[F]) -> Vec<u32> {
         let rows = queries.chunks_exact(self.inputs());
-        if rows.len() < LEAST_PIECE || self.len() < LEAST_ORDERED {
+        if rows.len() < MIN_PIECE || self.len() < MIN_ORDERED {
             return (0..rows.len() as u32).collect();
         }
         let ordered = self.inputs().min(ORDERED_INPUTS);

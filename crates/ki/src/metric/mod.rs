@@ -1,4 +1,7 @@
-//! How users say what distance means.
+//! Distances: the public norms, axes and metrics here, and their evaluation in the submodules.
+
+pub(crate) mod distance;
+pub(crate) mod geometry;
 
 use core::ops::Index;
 

@@ -1,9 +1,9 @@
-//! What a node knows about each child: the range of each column, and its [`Tilt`].
+//! What a node knows about each child: the range of each column, and its [`SlopeBound`].
 
-use super::{Rows, Tilt, Tree, cone};
+use super::{Rows, SlopeBound, Tree, cone};
 use crate::Real;
-use crate::lanes::Lanes;
 use crate::real::{greatest, least};
+use crate::simd::Lanes;
 
 /// A child's place: its parent, and its lane there.
 pub(crate) type Slot = (usize, usize);
@@ -33,30 +33,31 @@ impl<F: Real> Tree<F> {
                     let rows = &mut self.nodes.data_mut(node)[2 * column..];
                     [rows[0].0[lane], rows[1].0[lane]] = range;
                 }
-                match self.layout.tilt {
-                    Tilt::Unseen => {}
-                    Tilt::Cones => self.fit_cones((node, lane), level),
-                    Tilt::Planes => self.fit_planes((node, lane), level),
+                match self.layout.slope_bound {
+                    SlopeBound::None => {}
+                    SlopeBound::Cones => self.fit_cones((node, lane), level),
+                    SlopeBound::Planes => self.fit_planes((node, lane), level),
                 }
             },
         );
     }
 
-    /// Widens a summary to take in one entry of a leaf.
-    pub(super) fn absorb(&mut self, (node, lane): Slot, leaf: usize, entry: usize) {
-        let (columns, rows) = (self.leaves.block(leaf).data, self.nodes.data_mut(node));
+    /// Widens a summary to cover one entry of a leaf.
+    pub(super) fn widen_summary(&mut self, (node, lane): Slot, leaf: usize, entry: usize) {
+        let columns = self.leaves.block(leaf).data;
+        let rows = self.nodes.data_mut(node);
         for (values, [Lanes(low), Lanes(high)]) in columns.iter().zip(rows.as_chunks_mut().0) {
             low[lane] = least(low[lane], values.0[entry]);
             high[lane] = greatest(high[lane], values.0[entry]);
         }
-        match self.layout.tilt {
-            Tilt::Unseen => {}
-            Tilt::Cones => {
+        match self.layout.slope_bound {
+            SlopeBound::None => {}
+            SlopeBound::Cones => {
                 cone::widen(&self.layout, &self.geometry.inputs, (rows, lane), |column| {
                     Lanes([columns[column].0[entry]])
                 })
             }
-            Tilt::Planes => self.widen_planes((node, lane), leaf, entry),
+            SlopeBound::Planes => self.widen_planes((node, lane), leaf, entry),
         }
     }
 
@@ -71,8 +72,8 @@ impl<F: Real> Tree<F> {
     }
 
     /// Raises the slope, and refreshes if that would sharpen the cones noticeably.
-    pub fn steepen(&mut self, slope: F) {
-        if self.layout.tilt == Tilt::Cones && slope > self.slope * F::nearest(1.002) {
+    pub fn raise_slope(&mut self, slope: F) {
+        if self.layout.slope_bound == SlopeBound::Cones && slope > self.slope * F::nearest(1.002) {
             self.refresh(slope);
         }
         self.slope = slope;

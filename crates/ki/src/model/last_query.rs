@@ -5,32 +5,33 @@
 
 use alloc::vec::Vec;
 
-use crate::real::{greatest, rounding};
+use crate::real::{greatest, rounding_margin};
 use crate::{Error, Model, Prediction, Real};
 
-/// The last query of [`Model::predict_next`] and its answer, while they still hold. Removing a sample
-/// only widens the envelope, and so leaves them good enough.
+/// The last query of [`Model::predict_next`], and its result. Any insertion invalidates it. A
+/// removal need not: it only widens the envelope, so a sample inside the cached one is still
+/// inside.
 #[derive(Clone)]
-pub(crate) struct Foresight<F> {
-    holds: bool,
+pub(crate) struct LastQuery<F> {
+    is_valid: bool,
     query: Vec<F>,
     predictions: Vec<Prediction<F>>,
 }
 
-impl<F: Real> Foresight<F> {
+impl<F: Real> LastQuery<F> {
     pub fn new(inputs: usize, outputs: usize) -> Self {
         let predictions = alloc::vec![Prediction::default(); outputs];
-        Self { holds: false, query: alloc::vec![F::zero(); inputs], predictions }
+        Self { is_valid: false, query: alloc::vec![F::zero(); inputs], predictions }
     }
 
-    /// The predictions at an input, if it is the one foreseen.
+    /// The cached predictions, if they are valid and for this input.
     #[inline]
-    pub fn about(&self, input: &[F]) -> Option<&[Prediction<F>]> {
-        (self.holds && self.query == input).then_some(&self.predictions)
+    pub fn get(&self, input: &[F]) -> Option<&[Prediction<F>]> {
+        (self.is_valid && self.query == input).then_some(&self.predictions)
     }
 
-    pub fn forget(&mut self) {
-        self.holds = false;
+    pub fn invalidate(&mut self) {
+        self.is_valid = false;
     }
 }
 
@@ -43,25 +44,27 @@ impl<F: Real> Model<F> {
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
         self.predict_into(query, predictions)?;
-        self.foresight.query.copy_from_slice(query);
-        self.foresight.predictions.copy_from_slice(predictions);
-        self.foresight.holds = true;
+        self.last_query.query.copy_from_slice(query);
+        self.last_query.predictions.copy_from_slice(predictions);
+        self.last_query.is_valid = true;
         Ok(())
     }
 
-    /// Whether a sample is known to teach nothing.
+    /// Whether the cached envelope proves that a sample changes neither the constant nor the noise
+    /// bound.
     #[inline]
-    pub(crate) fn is_foreseen(&self, input: &[F], outputs: &[F]) -> bool {
-        let (noise, allowance) = (self.noise_bound(), self.rule.allowance.unwrap_or_default());
+    pub(crate) fn is_inside_cached_envelope(&self, input: &[F], outputs: &[F]) -> bool {
+        let noise = self.noise_bound();
+        let allowance = self.rule.allowance.unwrap_or_default();
         let is_inside = |(&y, at): (&F, &Prediction<F>)| {
             let size = y.abs() + self.tree.output_size + noise + allowance;
-            let margin = greatest(noise - allowance, F::zero()) + rounding(size);
+            let margin = greatest(noise - allowance, F::zero()) + rounding_margin(size);
             at.floor < y - margin && y + margin < at.ceiling
         };
         self.noise_fn.is_none()
             && self
-                .foresight
-                .about(input)
+                .last_query
+                .get(input)
                 .is_some_and(|predictions| outputs.iter().zip(predictions).all(is_inside))
     }
 }

@@ -4,7 +4,7 @@ use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
 use crate::Real;
-use crate::lanes::Lanes;
+use crate::simd::Lanes;
 
 #[derive(Clone, Copy)]
 pub(super) struct Head<const N: usize> {
@@ -26,7 +26,8 @@ pub(super) struct Pool<F, const N: usize> {
     pub width: usize,
     pub data: Vec<Lanes<F, N>>,
     pub heads: Vec<Head<N>>,
-    /// The first freed block. Each one's first tag is the next, and the last one's is its own.
+    /// The head of the free list. A freed block's first tag is the index of the next, or its own
+    /// index at the end of the list.
     free: Option<usize>,
 }
 
@@ -107,7 +108,8 @@ impl<F: Real, const N: usize> Pool<F, N> {
     /// Fills the spare lanes with the first entry.
     pub fn pad(&mut self, index: usize) {
         let Head { len, tags } = &mut self.heads[index];
-        let (len, first) = (*len as usize, tags[0]);
+        let len = *len as usize;
+        let first = tags[0];
         tags[len..].fill(first);
         for Lanes(lanes) in self.data_mut(index) {
             let first = lanes[0];

@@ -4,56 +4,60 @@
 //! operation bounds all its children. Every leaf is at the same depth, and every block but the root
 //! and a lone leaf is at least half full.
 
+mod batch;
 mod build;
 mod cone;
-mod crowd;
 mod edit;
-mod nearby;
 mod plane;
 mod pool;
+#[cfg(feature = "serde")]
+pub(crate) mod record;
 mod search;
+mod shortlist;
 mod summary;
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::Real;
-use crate::geometry::{Geometry, Side};
+use crate::metric::geometry::{Geometry, Side};
 pub(crate) use build::gather;
-pub(crate) use nearby::Nearby;
 pub(crate) use pool::Block;
 use pool::Pool;
-pub(crate) use search::{Goal, Probe, Promise, rank_by};
+pub(crate) use search::{Context, Priorities, Visitor, rank_by};
+pub(crate) use shortlist::Shortlist;
 pub(crate) use summary::Slot;
 
 /// Samples in a full leaf. Half-full leaves of this size take under three times the samples' memory.
 pub(crate) const LEAF: usize = 48;
 /// Children of a full node.
-pub(crate) const FAN: usize = 8;
+pub(crate) const FANOUT: usize = 8;
 /// Past this many inputs, cones and planes cost more than they save.
-const MOST_TILTED_INPUTS: usize = 16;
+const MAX_SLOPE_BOUND_INPUTS: usize = 16;
 
-/// What a node knows about how the outputs vary within each child's box. A result does not depend on it.
+/// How a node bounds the variation of the outputs across each child's box. It affects only speed,
+/// never a result.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Tilt {
+pub(crate) enum SlopeBound {
     /// With a user's metric, an exponent below 1, or many inputs.
-    Unseen,
+    None,
     Cones,
-    /// A fit takes these where they suit its samples.
+    /// Chosen by a batch fit whose leaves are nearly flat.
     Planes,
 }
 
 /// Where each quantity sits among a leaf's columns and a node's rows.
 ///
 /// Columns: the inputs, the outputs, and the noise bound if it varies. Rows: the least and the
-/// greatest value of each column, then one that the tilts have in common, then the tilt of each output.
+/// greatest value of each column, then one row that all outputs share, then each output's cones or
+/// plane.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub inputs: usize,
     pub outputs: usize,
     /// The column of each sample's own noise bound.
     pub noise: Option<usize>,
-    tilt: Tilt,
+    slope_bound: SlopeBound,
 }
 
 impl Layout {
@@ -63,30 +67,34 @@ impl Layout {
 
     /// The row of an output's least value for the ceiling, and of its greatest for the floor.
     #[inline(always)]
-    pub fn extreme(&self, output: usize, side: Side) -> usize {
+    pub fn extreme_row(&self, output: usize, side: Side) -> usize {
         2 * (self.inputs + output) + side as usize
     }
 
     /// The row of the cones' slope or, with planes, of the weighted sum of a box's sides.
     #[inline(always)]
-    fn common(&self) -> usize {
+    fn shared_row(&self) -> usize {
         2 * self.columns()
     }
 
     /// The rows of an output's cones or plane.
     #[inline(always)]
-    fn tilt(&self, output: usize) -> Range<usize> {
-        let rows = if self.tilt == Tilt::Cones {
+    fn slope_rows(&self, output: usize) -> Range<usize> {
+        let rows = if self.slope_bound == SlopeBound::Cones {
             cone::ROWS * self.inputs
         } else {
             plane::HEAD + self.inputs
         };
-        let first = self.common() + 1 + output * rows;
+        let first = self.shared_row() + 1 + output * rows;
         first..first + rows
     }
 
     fn rows(&self) -> usize {
-        if self.tilt == Tilt::Unseen { self.common() } else { self.tilt(self.outputs).start }
+        if self.slope_bound == SlopeBound::None {
+            self.shared_row()
+        } else {
+            self.slope_rows(self.outputs).start
+        }
     }
 
     /// Copies a sample out of its leaf into `buffer`.
@@ -104,7 +112,7 @@ impl Layout {
     }
 }
 
-/// Samples as the user gave them, row by row, and the tag of the first.
+/// Samples row by row, with consecutive tags. A sample's *tag* is the low 32 bits of its number.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, F> {
     pub inputs: &'a [F],
@@ -119,16 +127,17 @@ pub(crate) struct Tree<F> {
     pub geometry: Geometry<F>,
     pub layout: Layout,
     pub len: usize,
-    /// A leaf's tags are its samples' numbers, and a node's are its children's indices.
+    /// A leaf's tags are those of its samples, and a node's are its children's indices in their
+    /// pool.
     leaves: Pool<F, LEAF>,
-    nodes: Pool<F, FAN>,
+    nodes: Pool<F, FANOUT>,
     root: usize,
     /// Levels of nodes. Level 0 is the leaves.
     height: usize,
 
-    /// The slope of new cones. No search may use a smaller constant.
+    /// The slope of new cones. Invariant: it is at most the constant of any search.
     pub slope: F,
-    /// Bounds on the size of any weighted input and of any output, for margins of rounding.
+    /// Upper bounds on the magnitude of any weighted input and any output, for rounding margins.
     input_size: F,
     pub output_size: F,
 }
@@ -138,10 +147,14 @@ impl<F: Real> Tree<F> {
         let inputs = geometry.inputs.len();
         let straight = geometry.metric.is_none() && geometry.exponent == F::one();
         let noise = noise_varies.then_some(inputs + outputs);
-        let tilt =
-            if straight && inputs <= MOST_TILTED_INPUTS { Tilt::Cones } else { Tilt::Unseen };
-        let layout = Layout { inputs, outputs, noise, tilt };
-        let (leaves, mut nodes) = (Pool::new(layout.columns()), Pool::new(layout.rows()));
+        let slope_bound = if straight && inputs <= MAX_SLOPE_BOUND_INPUTS {
+            SlopeBound::Cones
+        } else {
+            SlopeBound::None
+        };
+        let layout = Layout { inputs, outputs, noise, slope_bound };
+        let leaves = Pool::new(layout.columns());
+        let mut nodes = Pool::new(layout.rows());
         let root = nodes.allocate();
         let (input_size, output_size) = (F::zero(), F::zero());
         Self {
@@ -159,7 +172,7 @@ impl<F: Real> Tree<F> {
     }
 
     /// An empty tree of the same kind.
-    pub fn blank(&self) -> Self {
+    pub fn empty_like(&self) -> Self {
         Self::new(
             self.geometry.clone(),
             self.layout.outputs,
@@ -168,14 +181,14 @@ impl<F: Real> Tree<F> {
         )
     }
 
-    /// Makes room for this many samples in all, however they come and go.
+    /// Makes room for this many samples in all, under any order of insertions and removals.
     pub fn reserve(&mut self, samples: usize) -> Result<(), alloc::collections::TryReserveError> {
         let leaves = samples / (LEAF / 2) + 1;
         self.leaves.reserve(leaves)?;
-        self.nodes.reserve(leaves / (FAN / 2 - 1) + 2)
+        self.nodes.reserve(leaves / (FANOUT / 2 - 1) + 2)
     }
 
-    /// The number of places for leaves. Some may be empty.
+    /// The number of leaf blocks, including freed ones, which are empty.
     pub fn leaf_count(&self) -> usize {
         self.leaves.count()
     }

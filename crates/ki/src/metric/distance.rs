@@ -8,40 +8,40 @@ use core::cell::Cell;
 use base::{math, simd};
 use pulp::Simd;
 
-use crate::geometry::{Geometry, Input, Side};
-use crate::lanes::Lanes;
 use crate::metric::Coordinates;
-use crate::pack::{All, Operand, Pack, once};
-use crate::real::rounding;
+use crate::metric::geometry::{Geometry, Input, Side};
+use crate::real::rounding_margin;
+use crate::simd::{Lanes, Operand, SimdArray, Splat, once};
 use crate::{Axis, Error, Metric, Norm, Point, Real};
 
-/// A query's view of the geometry.
+/// Computes distances from one query. It is cheap to copy.
 #[derive(Clone, Copy)]
-pub(crate) struct Ruler<'a, F, S> {
+pub(crate) struct QueryDistance<'a, F, S> {
     pub simd: S,
     pub inputs: &'a [Input<F>],
     pub norm: Norm,
     metric: Option<&'a dyn Metric<F>>,
     exponent: F,
     pub query: &'a [F],
-    /// The ceiling and the floor measure differently.
+    /// Some input is monotone, so the ceiling and the floor have different distances.
     pub one_sided: bool,
+    /// Every axis is plain, the exponent is 1, and there is no user's metric.
     simple: bool,
     /// Every weight is 1.
     unweighted: bool,
-    /// A distance from the user's metric that was not one.
+    /// Records a negative, NaN or too large result of the user's metric.
     invalid: &'a Cell<Option<F>>,
 }
 
 /// Where in a box a distance is measured to. A sample is a box of one point.
 #[derive(Clone, Copy, PartialEq)]
-enum To {
+enum Target {
     Sample,
     Nearest,
     Farthest,
 }
 
-impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
+impl<'a, F: Real, S: Simd> QueryDistance<'a, F, S> {
     #[inline(always)]
     pub fn new(
         simd: S,
@@ -69,9 +69,9 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         }
     }
 
-    /// Whether the user's metric has given nothing but distances.
+    /// Fails if the user's metric has returned an invalid distance.
     #[inline(always)]
-    pub fn verdict(&self) -> Result<(), Error> {
+    pub fn check_metric(&self) -> Result<(), Error> {
         self.invalid.get().map_or(Ok(()), |distance| Err(Error::Distance(distance.into())))
     }
 
@@ -81,9 +81,10 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         self.simple && self.unweighted
     }
 
-    /// The same ruler, if it is simple and has this many inputs.
+    /// A copy whose flags and number of inputs are known at compile time.
+    /// [`is_simple`](Self::is_simple) must hold, and there must be `count` inputs.
     #[inline(always)]
-    pub fn assuming(&self, count: usize) -> Self {
+    pub fn specialise(&self, count: usize) -> Self {
         Self {
             inputs: &self.inputs[..count],
             query: &self.query[..count],
@@ -94,65 +95,74 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         }
     }
 
-    /// The reach to each sample of a leaf, whose first columns are the inputs.
+    /// `dᵅ` to each sample of a leaf, whose first columns are the inputs.
     #[inline(always)]
-    pub fn to_samples<const N: usize>(self, columns: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+    pub fn to_samples<const N: usize>(
+        self,
+        columns: &[Lanes<F, N>],
+        side: Side,
+    ) -> SimdArray<F, S, N> {
         if self.simple {
-            self.plain_distances(columns, To::Sample)
+            self.plain_distances(columns, Target::Sample)
         } else {
             self.any_to_samples(columns, side)
         }
     }
 
-    /// For the ceiling and for the floor, a lower bound on the reach into each box of a node, whose first
+    /// For the ceiling and for the floor, a lower bound on `dᵅ` to each box of a node, whose first
     /// rows are the least and the greatest value of each input in turn.
     #[inline(always)]
-    pub fn to_boxes<const N: usize>(self, rows: &[Lanes<F, N>]) -> [Pack<F, S, N>; 2] {
+    pub fn to_boxes<const N: usize>(self, rows: &[Lanes<F, N>]) -> [SimdArray<F, S, N>; 2] {
         if self.simple {
-            return [self.plain_distances(rows, To::Nearest); 2];
+            return [self.plain_distances(rows, Target::Nearest); 2];
         }
         let up = self.any_to_boxes(rows, Side::Ceiling);
         [up, if self.one_sided { self.any_to_boxes(rows, Side::Floor) } else { up }]
     }
 
-    // The next three are compiled once, and not into every search.
+    // The next three handle every geometry. They are compiled once, not inlined into every search.
 
     #[inline(never)]
     pub fn any_to_samples<const N: usize>(
         self,
         columns: &[Lanes<F, N>],
         side: Side,
-    ) -> Pack<F, S, N> {
+    ) -> SimdArray<F, S, N> {
         self.simd.vectorize(once(
             #[inline(always)]
-            || self.power(self.distances(columns, To::Sample, side)),
+            || self.power(self.distances(columns, Target::Sample, side)),
         ))
     }
 
     #[inline(never)]
-    fn any_to_boxes<const N: usize>(self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+    fn any_to_boxes<const N: usize>(self, rows: &[Lanes<F, N>], side: Side) -> SimdArray<F, S, N> {
         self.simd.vectorize(once(
             #[inline(always)]
             || {
-                let near = self.distances(rows, To::Nearest, side);
-                let reach = self.power(near);
+                let near = self.distances(rows, Target::Nearest, side);
+                let powered = self.power(near);
                 if self.exponent == F::one() || self.exponent == F::nearest(0.5) {
-                    return reach;
+                    return powered;
                 }
-                // `pow` is not monotone to the last bit. A box of repeats needs no margin, and must have
-                // none, or a tie would open every one of them.
-                let shrink = F::one() - rounding(F::one()) - F::nearest(2.0 * math::POW_ERROR);
-                near.if_below(self.across_boxes(rows, side), reach * All(shrink), reach)
+                // `pow` is not monotone to the last bit, so the bound needs a margin. A box that is
+                // a single point must have none, or a tie would open every such box.
+                let shrink =
+                    F::one() - rounding_margin(F::one()) - F::nearest(2.0 * math::POW_ERROR);
+                near.if_below(self.across_boxes(rows, side), powered * Splat(shrink), powered)
             },
         ))
     }
 
-    /// An upper bound on the distance to the samples in each box.
+    /// An upper bound on `d`, without the exponent, to the samples in each box.
     #[inline(never)]
-    pub fn across_boxes<const N: usize>(self, rows: &[Lanes<F, N>], side: Side) -> Pack<F, S, N> {
+    pub fn across_boxes<const N: usize>(
+        self,
+        rows: &[Lanes<F, N>],
+        side: Side,
+    ) -> SimdArray<F, S, N> {
         self.simd.vectorize(once(
             #[inline(always)]
-            || self.distances(rows, To::Farthest, side),
+            || self.distances(rows, Target::Farthest, side),
         ))
     }
 
@@ -162,16 +172,16 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
         &self,
         input: &Input<F>,
         values: impl Operand<F, S, N>,
-    ) -> Pack<F, S, N> {
+    ) -> SimdArray<F, S, N> {
         if self.unweighted {
-            values.pack(self.simd)
+            values.load(self.simd)
         } else {
-            values.pack(self.simd) * All(input.weight)
+            values.load(self.simd) * Splat(input.weight)
         }
     }
 
     #[inline(always)]
-    fn power<const N: usize>(&self, distances: Pack<F, S, N>) -> Pack<F, S, N> {
+    fn power<const N: usize>(&self, distances: SimdArray<F, S, N>) -> SimdArray<F, S, N> {
         let exponent = self.exponent;
         if exponent == F::one() {
             distances
@@ -179,15 +189,20 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
             distances.sqrt()
         } else {
             let mut lanes = distances.lanes;
-            raise(&mut lanes.0, exponent.into());
-            lanes.pack(self.simd)
+            raise_to_power(&mut lanes.0, exponent.into());
+            lanes.load(self.simd)
         }
     }
 
     #[inline(always)]
-    fn distances<const N: usize>(&self, data: &[Lanes<F, N>], to: To, side: Side) -> Pack<F, S, N> {
+    fn distances<const N: usize>(
+        &self,
+        data: &[Lanes<F, N>],
+        to: Target,
+        side: Side,
+    ) -> SimdArray<F, S, N> {
         if let Some(metric) = self.metric {
-            return ask(metric, self.query, self.invalid, data, to).pack(self.simd);
+            return call_metric(metric, self.query, self.invalid, data, to).load(self.simd);
         }
         // Each call is inlined with its norm known, and so gets a loop of its own.
         match self.norm {
@@ -199,7 +214,11 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
 
     /// What [`distances`](Self::distances) gives where every axis is plain.
     #[inline(always)]
-    fn plain_distances<const N: usize>(&self, data: &[Lanes<F, N>], to: To) -> Pack<F, S, N> {
+    fn plain_distances<const N: usize>(
+        &self,
+        data: &[Lanes<F, N>],
+        to: Target,
+    ) -> SimdArray<F, S, N> {
         match self.norm {
             Norm::Max => self.plain_fold(data, to, Norm::Max),
             Norm::Manhattan => self.plain_fold(data, to, Norm::Manhattan),
@@ -211,11 +230,11 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
     fn plain_fold<const N: usize>(
         &self,
         data: &[Lanes<F, N>],
-        to: To,
+        to: Target,
         norm: Norm,
-    ) -> Pack<F, S, N> {
-        let (mut total, step) =
-            (All(F::zero()).pack(self.simd), if to == To::Sample { 1 } else { 2 });
+    ) -> SimdArray<F, S, N> {
+        let mut total = Splat(F::zero()).load(self.simd);
+        let step = if to == Target::Sample { 1 } else { 2 };
         let along = self.query.iter().zip(data[..step * self.query.len()].chunks_exact(step));
         if self.unweighted {
             for (&x, data) in along {
@@ -223,7 +242,7 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
             }
         } else {
             for ((&x, data), input) in along.zip(self.inputs) {
-                total = combine(norm, total, self.gap(x, data, to, norm) * All(input.weight));
+                total = combine(norm, total, self.gap(x, data, to, norm) * Splat(input.weight));
             }
         }
         total
@@ -234,24 +253,25 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
     fn fold<const N: usize>(
         &self,
         data: &[Lanes<F, N>],
-        to: To,
+        to: Target,
         side: Side,
         norm: Norm,
-    ) -> Pack<F, S, N> {
-        let (zero, mut total) = (All(F::zero()), All(F::zero()).pack(self.simd));
-        let data = data.chunks_exact(if to == To::Sample { 1 } else { 2 });
+    ) -> SimdArray<F, S, N> {
+        let zero = Splat(F::zero());
+        let mut total = zero.load(self.simd);
+        let data = data.chunks_exact(if to == Target::Sample { 1 } else { 2 });
         for ((input, &x), data) in self.inputs.iter().zip(self.query).zip(data) {
             let (low, high) = ends(data, to);
             let wrapped = input.wrap(x);
-            let x = All(wrapped).pack(self.simd);
+            let x = Splat(wrapped).load(self.simd);
             let gap = match input.axis {
                 Axis::Plain => self.gap(wrapped, data, to, norm),
                 Axis::Periodic(period) => {
-                    let long_way = (x - low).max(high.pack(self.simd) - x);
-                    self.gap(wrapped, data, to, norm).min(All(period).pack(self.simd) - long_way)
+                    let long_way = (x - low).max(high.load(self.simd) - x);
+                    self.gap(wrapped, data, to, norm).min(Splat(period).load(self.simd) - long_way)
                 }
-                _ if input.counts(side).0 => (x - high).max(zero),
-                _ => (low.pack(self.simd) - x).max(zero),
+                _ if input.linear_directions(side).0 => (x - high).max(zero),
+                _ => (low.load(self.simd) - x).max(zero),
             };
             total = combine(norm, total, self.weighted(input, gap));
         }
@@ -260,32 +280,42 @@ impl<'a, F: Real, S: Simd> Ruler<'a, F, S> {
 
     /// The gap along a plain input. The max norm starts from 0, so there it may be negative inside a box.
     #[inline(always)]
-    fn gap<const N: usize>(&self, x: F, data: &[Lanes<F, N>], to: To, norm: Norm) -> Pack<F, S, N> {
-        let (x, (low, high)) = (All(x).pack(self.simd), ends(data, to));
+    fn gap<const N: usize>(
+        &self,
+        x: F,
+        data: &[Lanes<F, N>],
+        to: Target,
+        norm: Norm,
+    ) -> SimdArray<F, S, N> {
+        let x = Splat(x).load(self.simd);
+        let (low, high) = ends(data, to);
         match to {
-            To::Sample => (x - low).abs(),
-            _ if norm == Norm::Max => (x - high).max(low.pack(self.simd) - x),
-            _ => (x - high).max(low.pack(self.simd) - x).max(All(F::zero())),
+            Target::Sample => (x - low).abs(),
+            _ if norm == Norm::Max => (x - high).max(low.load(self.simd) - x),
+            _ => (x - high).max(low.load(self.simd) - x).max(Splat(F::zero())),
         }
     }
 }
 
 /// Calls the user's metric for each lane.
 #[inline(never)]
-fn ask<F: Real, const N: usize>(
+fn call_metric<F: Real, const N: usize>(
     metric: &dyn Metric<F>,
     query: &[F],
     invalid: &Cell<Option<F>>,
     data: &[Lanes<F, N>],
-    to: To,
+    to: Target,
 ) -> Lanes<F, N> {
-    let (query, inputs) = (Point(&query), query.len());
+    let inputs = query.len();
+    let query = Point(&query);
     Lanes::from_fn(|lane| {
         let every = |step, first| Lane { columns: &data[first..step * inputs], step, lane };
         let distance = match to {
-            To::Sample => metric.distance(query, Point(&every(1, 0))),
-            To::Nearest => metric.distance_to_box(query, Point(&every(2, 0)), Point(&every(2, 1))),
-            To::Farthest => return F::infinity(),
+            Target::Sample => metric.distance(query, Point(&every(1, 0))),
+            Target::Nearest => {
+                metric.distance_to_box(query, Point(&every(2, 0)), Point(&every(2, 1)))
+            }
+            Target::Farthest => return F::infinity(),
         };
         if !(0.0..=F::LIMIT).contains(&distance.into()) {
             invalid.set(Some(distance));
@@ -296,20 +326,20 @@ fn ask<F: Real, const N: usize>(
 
 /// The low and the high end of each box along one input. Swapped, they give the farthest gap.
 #[inline(always)]
-fn ends<T>(data: &[T], to: To) -> (&T, &T) {
+fn ends<T>(data: &[T], to: Target) -> (&T, &T) {
     match to {
-        To::Sample => (&data[0], &data[0]),
-        To::Nearest => (&data[0], &data[1]),
-        To::Farthest => (&data[1], &data[0]),
+        Target::Sample => (&data[0], &data[0]),
+        Target::Nearest => (&data[0], &data[1]),
+        Target::Farthest => (&data[1], &data[0]),
     }
 }
 
 #[inline(always)]
 fn combine<F: Real, S: Simd, const N: usize>(
     norm: Norm,
-    total: Pack<F, S, N>,
-    gap: Pack<F, S, N>,
-) -> Pack<F, S, N> {
+    total: SimdArray<F, S, N>,
+    gap: SimdArray<F, S, N>,
+) -> SimdArray<F, S, N> {
     match norm {
         Norm::Max => total.max(gap),
         Norm::Manhattan => total + gap,
@@ -318,7 +348,7 @@ fn combine<F: Real, S: Simd, const N: usize>(
 }
 
 #[inline(never)]
-fn raise<F: Real>(values: &mut [F], exponent: f64) {
+fn raise_to_power<F: Real>(values: &mut [F], exponent: f64) {
     simd::vectorised(
         #[inline(always)]
         || {
