@@ -24,7 +24,7 @@ impl InputError {
         self.clone().setting_mut().copied()
     }
 
-    /// That name, for an interface that spells the setting otherwise.
+    /// The name of the refused setting, so that an interface with other names can replace it.
     pub fn setting_mut(&mut self) -> Option<&mut &'static str> {
         match self {
             Self::Setting { name, .. } | Self::Count { name, .. } => Some(name),
@@ -43,7 +43,8 @@ pub struct NoEffect {
 }
 
 impl NoEffect {
-    /// The settings that have no effect, from rows of a name, whether it has one, and what that needs.
+    /// The settings that have no effect. Each row has a setting's name, whether it has an effect,
+    /// and what it needs to have one.
     pub fn among<const N: usize>(
         settings: [(&'static str, bool, &'static str); N],
     ) -> impl Iterator<Item = Self> {
@@ -75,7 +76,9 @@ pub fn rows_within<F: Copy + Into<f64>>(
     let Some(at) = values.iter().position(|&value| refused(value.into())) else {
         return Ok(values.len() / columns);
     };
-    let (row, column, value) = (at / columns, at % columns, values[at].into());
+    let row = at / columns;
+    let column = at % columns;
+    let value = values[at].into();
     Err(if value.is_finite() {
         InputError::TooLarge { what, row, column, value, limit }
     } else {
@@ -140,7 +143,7 @@ pub fn non_negative(name: &'static str, value: f64) -> Result<(), InputError> {
     setting(name, value, (0.0..=LIMIT).contains(&value), "from 0 to 1e150")
 }
 
-/// Checks a setting that is divided by.
+/// Checks a positive setting. The lower limit makes it safe to divide by.
 pub fn positive(name: &'static str, value: f64) -> Result<(), InputError> {
     setting(name, value, (1.0 / LIMIT..=LIMIT).contains(&value), "positive, from 1e-150 to 1e150")
 }

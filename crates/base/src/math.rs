@@ -27,7 +27,9 @@ fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
 pub fn exp(x: f64) -> f64 {
     // 1/2!, 1/3!, …
     const SERIES: [f64; 12] = {
-        let (mut series, mut factorial, mut i) = ([0.0; 12], 1.0, 0);
+        let mut series = [0.0; 12];
+        let mut factorial = 1.0;
+        let mut i = 0;
         while i < 12 {
             factorial *= (i + 2) as f64;
             series[i] = 1.0 / factorial;
@@ -49,7 +51,8 @@ pub fn exp(x: f64) -> f64 {
 fn ln(x: f64) -> f64 {
     // 2/3, 2/5, …: the series of 2 atanh.
     const SERIES: [f64; 10] = {
-        let (mut series, mut i) = ([0.0; 10], 0);
+        let mut series = [0.0; 10];
+        let mut i = 0;
         while i < 10 {
             series[i] = 2.0 / (2 * i + 3) as f64;
             i += 1;

@@ -14,7 +14,8 @@ impl Summary {
         let last = sorted.len().checked_sub(1)?;
         let quartiles = [0.25, 0.5, 0.75].map(|share| {
             let at = share * last as f64;
-            let (below, above) = (sorted[at.floor() as usize], sorted[at.ceil() as usize]);
+            let below = sorted[at.floor() as usize];
+            let above = sorted[at.ceil() as usize];
             below + (above - below) * at.fract()
         });
         let reach = 1.5 * (quartiles[2] - quartiles[0]);

@@ -25,12 +25,12 @@ fn font(size: i32, colour: Colour, align: HPos) -> TextStyle<'static> {
     font.color(&rgb(colour)).pos(Pos::new(align, VPos::Center))
 }
 
-/// About how wide a text is.
+/// The approximate width of a text, in pixels.
 fn width(text: &str, size: i32) -> i32 {
     text.chars().count().min(1000) as i32 * size / 2
 }
 
-/// Control characters have no place in XML.
+/// Replaces control characters, which XML does not allow.
 fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
@@ -98,10 +98,12 @@ impl Figure {
         Ok(svg)
     }
 
-    /// The first series of each label, and its place above the panels, where it covers no data.
+    /// The legend's entries, one for each distinct label, and their positions above the panels.
     fn legend(&self, room: i32, top: i32) -> Vec<(&Series, (i32, i32))> {
         const LEFT: i32 = 40;
-        let (mut entries, mut x, mut y) = (Vec::<(&Series, _)>::new(), LEFT, top);
+        let mut entries = Vec::<(&Series, _)>::new();
+        let mut x = LEFT;
+        let mut y = top;
         for series in self.panels.iter().flat_map(|panel| &panel.series) {
             if series.label.is_empty() || entries.iter().any(|entry| entry.0.label == series.label)
             {
@@ -120,7 +122,9 @@ impl Figure {
 
 impl Series {
     fn draw_key(&self, canvas: &Canvas<'_>, (x, y): (i32, i32)) -> Result<(), Error> {
-        let (colour, line, middle) = (rgb(self.colour), [(x, y), (x + KEY, y)], (x + KEY / 2, y));
+        let colour = rgb(self.colour);
+        let line = [(x, y), (x + KEY, y)];
+        let middle = (x + KEY / 2, y);
         match self.mark {
             Mark::Line(_, Stroke::Dashed) => {
                 canvas.draw(&DashedPathElement::new(line, 10, 8, colour.stroke_width(3)))
@@ -152,10 +156,13 @@ impl Panel {
         let padding = if bar.is_some() { 0.0 } else { PADDING };
         let x = Scale::fit(&self.x, extent.iter().map(|point| point.0), padding);
         let y = Scale::fit(&self.y, extent.iter().map(|point| point.1), padding);
-        let (full_width, height) = (canvas.dim_in_pixel().0 as i32, canvas.dim_in_pixel().1 as i32);
-        let (left, bottom) = (label_room(&y).max(125), 92);
+        let full_width = canvas.dim_in_pixel().0 as i32;
+        let height = canvas.dim_in_pixel().1 as i32;
+        let left = label_room(&y).max(125);
+        let bottom = 92;
         let right = bar.as_ref().map_or(28, |(_, scale)| 55 + label_room(scale));
-        let (plot_width, plot_height) = (full_width - left - right, height - heading - bottom);
+        let plot_width = full_width - left - right;
+        let plot_height = height - heading - bottom;
 
         let mut chart = ChartBuilder::on(canvas)
             .margin_top(heading)
@@ -176,8 +183,8 @@ impl Panel {
             .map_err(Error::of)?;
         self.series.iter().try_for_each(|series| series.draw(chart.plotting_area(), self))?;
 
-        let (middle, centred) =
-            (left + plot_width / 2, |size, colour| font(size, colour, HPos::Center));
+        let middle = left + plot_width / 2;
+        let centred = |size, colour| font(size, colour, HPos::Center);
         let room = 2 * (full_width - middle);
         write(canvas, &self.title, (middle, 26), centred(TITLE, Colour::BLACK), room)?;
         for (note, line) in self.all_notes().iter().zip(0..) {
@@ -224,7 +231,8 @@ fn write_upright(canvas: &Canvas<'_>, axis: &Axis, at: (i32, i32), room: i32) ->
 
 fn draw_colour_bar(canvas: &Canvas<'_>, axis: &Axis, scale: &Scale) -> Result<(), Error> {
     const STEPS: i32 = 64;
-    let (full_width, height) = (canvas.dim_in_pixel().0 as i32, canvas.dim_in_pixel().1 as i32);
+    let full_width = canvas.dim_in_pixel().0 as i32;
+    let height = canvas.dim_in_pixel().1 as i32;
     for step in 0..STEPS {
         let corners =
             [(18, height - step * height / STEPS), (44, height - (step + 1) * height / STEPS)];

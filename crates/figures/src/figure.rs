@@ -55,7 +55,7 @@ pub struct Panel {
     pub y: Axis,
     /// Drawn first to last.
     pub series: Vec<Series>,
-    /// Small print under the title.
+    /// Notes in small type under the title.
     pub notes: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ impl Axis {
         Self { log: true, ..Self::linear(label) }
     }
 
-    /// Named places at 0, 1, 2 and so on. A name may have several lines.
+    /// Categories at 0, 1, 2 and so on. A name may have several lines.
     pub fn categories(names: impl IntoIterator<Item = String>) -> Self {
         let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();
         Self { includes: vec![-0.4, ticks.len() as f64 - 0.6], ticks, ..Self::default() }
@@ -131,7 +131,7 @@ pub enum Stroke {
     Marked,
 }
 
-/// Data, and the shape that it takes.
+/// Data, and how it is drawn.
 #[derive(Clone, Debug)]
 pub enum Mark {
     /// A line through points. It breaks where one is left out.

@@ -20,7 +20,8 @@ pub(crate) fn shade(fraction: f64) -> RGBColor {
     ViridisRGB::get_color(fraction)
 }
 
-/// The edges of the cells around some places along an axis: each place, then its low and high edge.
+/// For each distinct coordinate along an axis: the coordinate, and the low and high edge of its
+/// cell.
 fn cells(places: impl Iterator<Item = f64>, axis: &Axis) -> Vec<[f64; 3]> {
     let mut places: Vec<f64> = places.filter(|&place| axis.shows(place)).collect();
     places.sort_by(f64::total_cmp);
@@ -34,7 +35,8 @@ fn cells(places: impl Iterator<Item = f64>, axis: &Axis) -> Vec<[f64; 3]> {
         (None, far) => toward(at, far.copied().unwrap_or(at), -0.5),
     };
     let cell = |(index, &at): (usize, &f64)| {
-        let (before, after) = (places.get(index.wrapping_sub(1)), places.get(index + 1));
+        let before = places.get(index.wrapping_sub(1));
+        let after = places.get(index + 1);
         match (before.or(after), axis.log) {
             (None, true) => [at, at / 2.0, at * 2.0],
             (None, false) => [at, at - 0.5, at + 0.5],
@@ -101,7 +103,7 @@ impl Series {
             points.iter().copied().filter(|p| panel.shows(p)).collect()
         };
         let dots = |points: &[(f64, f64)], radius: i32, style: ShapeStyle| {
-            // A few dots on one pixel already hide all others there.
+            // A few dots on one pixel hide any further ones, so those need not be drawn.
             let mut drawn = HashMap::new();
             let shows = |at: &&(f64, f64)| {
                 *drawn.entry(area.map_coordinate(at)).and_modify(|count| *count += 1).or_insert(1)
@@ -143,8 +145,10 @@ impl Series {
                 let values: Vec<f64> =
                     values.iter().copied().filter(|&y| panel.shows(&(*x, y))).collect();
                 let Some(summary) = Summary::of(&values, panel.y.log) else { return Ok(()) };
-                let ([low, median, high], [bottom, top]) = (summary.quartiles, summary.whiskers);
-                let (corners, edge) = ([(x - 0.28, low), (x + 0.28, high)], colour.stroke_width(2));
+                let [low, median, high] = summary.quartiles;
+                let [bottom, top] = summary.whiskers;
+                let corners = [(x - 0.28, low), (x + 0.28, high)];
+                let edge = colour.stroke_width(2);
                 let across = |y: f64, half: f64| vec![(x - half, y), (x + half, y)];
                 let stems = [vec![(*x, bottom), (*x, low)], vec![(*x, high), (*x, top)]];
                 let mut lines = stems.into_iter().chain([across(bottom, 0.12), across(top, 0.12)]);

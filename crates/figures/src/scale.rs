@@ -83,7 +83,7 @@ fn log_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
     ticks.filter(|at| (ends.0..=ends.1).contains(at)).map(|at| (at, label(at, plain))).collect()
 }
 
-/// A round number without the noise of its binary form, plain or with a power of ten.
+/// Formats a round number without floating-point rounding artefacts, plain or with a power of ten.
 fn label(value: f64, plain: bool) -> String {
     let rounded: f64 = format!("{value:.11e}").parse().unwrap_or(value);
     let scientific = format!("{rounded:e}");

@@ -9,20 +9,23 @@ use crate::path::{Path, Ridge};
 
 /// The distinct inputs, in order.
 struct Chain {
-    /// From the one before.
+    /// The distance of each input from the previous one.
     gaps: Vec<f64>,
+    /// The number of samples at each input.
     counts: Vec<f64>,
+    /// The mean output at each input.
     means: Vec<f64>,
 }
 
-/// The filter's variance of each innovation, and its gain.
+/// For each input, the Kalman filter's innovation variance and gain.
 type Gains = Vec<(f64, f64)>;
 
 impl Chain {
     fn gains(&self, ridge: f64) -> Gains {
         let mut variance = 0.0;
         let step = |(gap, count): (&f64, &f64)| {
-            let (prior, noise) = (variance + gap, ridge / count);
+            let prior = variance + gap;
+            let noise = ridge / count;
             variance = prior * noise / (prior + noise);
             (prior + noise, prior / (prior + noise))
         };
@@ -54,16 +57,17 @@ impl Ridge for Chain {
     fn squared_norm(&self, ridge: f64) -> (f64, f64) {
         let gains = self.gains(ridge);
         let slopes = self.slopes(&gains, &self.means);
-        let pulls: Vec<f64> =
+        let scaled_weights: Vec<f64> =
             weights(&slopes).zip(&self.counts).map(|(weight, count)| weight / count).collect();
         let product = |other: &[f64]| {
             self.gaps.iter().zip(&slopes).zip(other).map(|((gap, a), b)| gap * a * b).sum()
         };
-        (product(&slopes), product(&self.slopes(&gains, &pulls)))
+        (product(&slopes), product(&self.slopes(&gains, &scaled_weights)))
     }
 
     fn degrees_of_freedom(&self, ridge: f64) -> f64 {
-        let (mut later, mut total) = (0.0, 0.0);
+        let mut later = 0.0;
+        let mut total = 0.0;
         for (&(variance, gain), count) in self.gains(ridge).iter().zip(&self.counts).rev() {
             total += 1.0 - ridge / count * (1.0 / variance + gain * gain * later);
             later = 1.0 / variance + (1.0 - gain).powi(2) * later;
@@ -88,10 +92,11 @@ pub(crate) fn path(inputs: &[f64], outputs: &[f64], radii: &[f64]) -> Path {
             .collect(),
     };
     let balls = chain.balls(radii);
-    let (mut all_weights, mut fitted) =
-        (Mat::zeros(centres.len(), radii.len()), Mat::zeros(inputs.len(), radii.len()));
+    let mut all_weights = Mat::zeros(centres.len(), radii.len());
+    let mut fitted = Mat::zeros(inputs.len(), radii.len());
     for (column, ball) in balls.iter().enumerate().filter(|(_, ball)| ball.ridge.is_finite()) {
-        let (slopes, mut level) = (chain.slopes(&chain.gains(ball.ridge), &chain.means), 0.0);
+        let slopes = chain.slopes(&chain.gains(ball.ridge), &chain.means);
+        let mut level = 0.0;
         for (at, weight) in weights(&slopes).enumerate() {
             level += chain.gaps[at] * slopes[at];
             all_weights[(at, column)] = weight;

@@ -1,4 +1,4 @@
-//! The grids of widths and radii, and the frame in which the data are fitted.
+//! The grids of widths and radii, and the scaling of the data before a fit.
 
 use base::check;
 use kernels::Scaling;
@@ -6,7 +6,7 @@ use kernels::Scaling;
 use crate::{Error, Kernel};
 
 /// The most candidates. Their distances take 200 MB.
-const MOST_CANDIDATES: usize = 5000;
+const MAX_CANDIDATES: usize = 5000;
 
 /// The fits among which one is chosen.
 #[derive(Clone, Debug, Default)]
@@ -34,35 +34,36 @@ pub fn paper_radii(reach: f64, step: f64, samples: usize) -> Result<Vec<f64>, Er
     check::positive("reach", reach).and(check::positive("step", step))?;
     let largest = reach * (samples as f64).sqrt();
     let count = (largest / step).ceil() as usize;
-    check::count("radii", count, 0, MOST_CANDIDATES - 1)?;
+    check::count("radii", count, 0, MAX_CANDIDATES - 1)?;
     Ok((0..count).map(|i| step * i as f64).chain([largest]).collect())
 }
 
 /// 0, and the radii from `least` up to `most` with this many in each doubling.
 pub fn geometric_radii(least: f64, most: f64, per_doubling: usize) -> Result<Vec<f64>, Error> {
     check::positive("least", least).and(check::positive("most", most))?;
-    check::count("per_doubling", per_doubling, 1, MOST_CANDIDATES)?;
+    check::count("per_doubling", per_doubling, 1, MAX_CANDIDATES)?;
     let count = ((most / least).log2() * per_doubling as f64 + 1.0 + 1e-9) as usize;
-    check::count("radii", count, 0, MOST_CANDIDATES - 1)?;
+    check::count("radii", count, 0, MAX_CANDIDATES - 1)?;
     Ok([0.0]
         .into_iter()
         .chain((0..count).map(|i| least * (i as f64 / per_doubling as f64).exp2()))
         .collect())
 }
 
-/// One kernel, and the balls in its space.
-pub(crate) struct Member {
+/// One kernel of a grid, and the radii of the balls in its space.
+pub(crate) struct GridKernel {
     pub kernel: Kernel,
     pub width: Option<f64>,
     /// Rising, in the norm of `kernel`: `ρ`.
     pub radii: Vec<f64>,
-    /// A candidate is compared with those of its own and later members whose rank is at least its own.
+    /// Orders the candidates by roughness. A candidate is compared with those of the same or a
+    /// later kernel whose rank is at least its own.
     pub ranks: Vec<f64>,
 }
 
-/// How data are moved before a fit, and predictions after it.
+/// The scaling of the inputs and centring of the output before a fit, and the clipping after it.
 #[derive(Clone, Debug)]
-pub(crate) struct Frame {
+pub(crate) struct Transform {
     pub inputs: Scaling,
     pub offset: f64,
     pub clip: (f64, f64),
@@ -71,11 +72,11 @@ pub(crate) struct Frame {
 /// The candidates for one set of data.
 pub(crate) struct Grid {
     /// From the widest kernel to the narrowest.
-    pub members: Vec<Member>,
-    pub frame: Frame,
+    pub members: Vec<GridKernel>,
+    pub transform: Transform,
     /// `s_y √κ`, the largest `τ` that is tried.
-    pub top_tau: f64,
-    /// Inputs that vary.
+    pub max_tau: f64,
+    /// The number of inputs that are not constant.
     pub dimension: usize,
 }
 
@@ -97,7 +98,7 @@ impl Candidates {
             "widths × radii",
             widths.len().saturating_mul(radii.len()),
             1,
-            MOST_CANDIDATES,
+            MAX_CANDIDATES,
         )?;
         widths.iter().try_for_each(|&width| check::positive("widths", width))?;
         Ok(radii.iter().try_for_each(|&radius| check::non_negative("radii", radius))?)
@@ -115,7 +116,7 @@ impl Candidates {
         let deviation = output.scales[0];
         let range = kernels::range(outputs.iter().copied());
         let clip = (f64::NEG_INFINITY, f64::INFINITY);
-        let mut frame = Frame { inputs: Scaling::identity(dimension), offset: 0.0, clip };
+        let mut transform = Transform { inputs: Scaling::identity(dimension), offset: 0.0, clip };
         let height = match self {
             Self::AutomaticRadii(kernel) | Self::Radii(kernel, _) => {
                 kernel.height(inputs, dimension)?.max(f64::MIN_POSITIVE).sqrt()
@@ -127,15 +128,15 @@ impl Candidates {
             [0.0].into_iter().chain(radii.filter(|&radius| radius > 0.0)).collect()
         };
         let single = |kernel: &Kernel, radii: Vec<f64>| {
-            vec![Member { kernel: kernel.clone(), width: None, ranks: radii.clone(), radii }]
+            vec![GridKernel { kernel: kernel.clone(), width: None, ranks: radii.clone(), radii }]
         };
         let members = match self {
             Self::Automatic => {
-                frame = Frame { inputs: standard, offset: output.shifts[0], clip: range };
+                transform = Transform { inputs: standard, offset: output.shifts[0], clip: range };
                 automatic_members(outputs.len(), varying.max(1), &automatic_radii(48))
             }
             Self::AutomaticRadii(kernel) => {
-                (frame.offset, frame.clip) = (output.shifts[0], range);
+                (transform.offset, transform.clip) = (output.shifts[0], range);
                 single(kernel, automatic_radii(80))
             }
             Self::Radii(kernel, radii) => single(kernel, sorted(radii)),
@@ -147,22 +148,22 @@ impl Candidates {
                 members.collect::<Result<_, _>>()?
             }
         };
-        Ok(Grid { members, frame, top_tau: deviation * height, dimension: varying })
+        Ok(Grid { members, transform, max_tau: deviation * height, dimension: varying })
     }
 }
 
 /// The ball of radius `r` of `γ^(−d) k` is the ball of radius `ρ = γ^(−d/2) r` of `k`.
-fn scaled_member(width: f64, dimension: usize, ranks: Vec<f64>) -> Result<Member, Error> {
+fn scaled_member(width: f64, dimension: usize, ranks: Vec<f64>) -> Result<GridKernel, Error> {
     let factor = width.powf(-0.5 * dimension as f64);
     if !(1.0 / check::LIMIT..=check::LIMIT).contains(&factor) {
         return Err(Error::WidthOverflows { width, dimension });
     }
     let radii = ranks.iter().map(|radius| factor * radius).collect();
-    Ok(Member { kernel: Kernel::gaussian(width), width: Some(width), radii, ranks })
+    Ok(GridKernel { kernel: Kernel::gaussian(width), width: Some(width), radii, ranks })
 }
 
 /// Widths fall by √2, so the paper's `s ≥ r` is a step of `2d` along radii that rise by `2^(1/8)`.
-fn automatic_members(samples: usize, dimension: usize, radii: &[f64]) -> Vec<Member> {
+fn automatic_members(samples: usize, dimension: usize, radii: &[f64]) -> Vec<GridKernel> {
     let spread = (2.0 * dimension as f64).sqrt();
     let narrowest = (2.0 * (samples as f64).powf(-1.0 / dimension as f64)).clamp(1.0 / 64.0, 0.5);
     let member = |j: usize| {
@@ -171,7 +172,12 @@ fn automatic_members(samples: usize, dimension: usize, radii: &[f64]) -> Vec<Mem
             if i == 0 { f64::NEG_INFINITY } else { i as f64 - (2 * dimension * j) as f64 }
         };
         let ranks = (0..radii.len()).map(rank).collect();
-        Member { kernel: Kernel::gaussian(width), width: Some(width), radii: radii.to_vec(), ranks }
+        GridKernel {
+            kernel: Kernel::gaussian(width),
+            width: Some(width),
+            radii: radii.to_vec(),
+            ranks,
+        }
     };
     (0..=(2.0 * (4.0 / narrowest).log2() + 1e-9) as usize).map(member).collect()
 }

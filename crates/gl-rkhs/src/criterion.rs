@@ -9,7 +9,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use rayon::prelude::*;
 
-use crate::candidates::Member;
+use crate::candidates::GridKernel;
 use crate::path::Path;
 
 /// The least `τ` that the theorem for one kernel allows: `80 √κ σ`, where `κ` is the greatest
@@ -42,11 +42,11 @@ impl Criterion {
     }
 }
 
-/// For each candidate, the runs of candidates that it is compared with.
-pub(crate) fn comparisons(members: &[Member]) -> Vec<Vec<Range<usize>>> {
+/// For each candidate, the ranges of indices of the candidates that it is compared with.
+pub(crate) fn comparisons(members: &[GridKernel]) -> Vec<Vec<Range<usize>>> {
     let radii = members[0].radii.len();
     let runs = |first: usize, rank: f64| {
-        let run = |(index, other): (usize, &Member)| {
+        let run = |(index, other): (usize, &GridKernel)| {
             index * radii + other.ranks.partition_point(|&other| other < rank)..(index + 1) * radii
         };
         members.iter().enumerate().skip(first).map(run).filter(|run| !run.is_empty()).collect()
@@ -68,16 +68,22 @@ pub(crate) struct Distances<'a> {
 }
 
 impl<'a> Distances<'a> {
-    pub fn new(members: &[Member], paths: &[Path], comparisons: &'a [Vec<Range<usize>>]) -> Self {
+    pub fn new(
+        members: &[GridKernel],
+        paths: &[Path],
+        comparisons: &'a [Vec<Range<usize>>],
+    ) -> Self {
         let radii: Vec<f64> = members.iter().flat_map(|member| member.radii.clone()).collect();
-        let (size, samples) = (members[0].radii.len(), paths[0].fitted.nrows() as f64);
+        let size = members[0].radii.len();
+        let samples = paths[0].fitted.nrows() as f64;
         let norms: Vec<f64> = paths
             .iter()
             .flat_map(|path| path.fitted.col_iter())
             .map(|fit| fit.squared_norm_l2())
             .collect();
         let mut squared = Mat::zeros(radii.len(), radii.len());
-        let (mut blocks, mut rest) = (Vec::new(), squared.as_mut());
+        let mut blocks = Vec::new();
+        let mut rest = squared.as_mut();
         for _ in members {
             let (block, others) = rest.split_at_col_mut(size);
             blocks.push(block);
@@ -85,8 +91,8 @@ impl<'a> Distances<'a> {
         }
         blocks.into_par_iter().enumerate().for_each(|(j, mut block)| {
             for (later, path) in paths.iter().enumerate().skip(j) {
-                // Only the smaller radii of this member meet only the larger ones of the later. The
-                // products with a radius of 0 are 0 anyway.
+                // Only this kernel's smaller radii are compared, and only with the later kernel's
+                // larger ones. Products with a radius of 0 are 0, and are skipped too.
                 let (ours, theirs) = (&members[j], &members[later]);
                 let least = ours.ranks.iter().zip(&ours.radii).find(|(_, radius)| **radius > 0.0);
                 let from =
@@ -94,8 +100,8 @@ impl<'a> Distances<'a> {
                 let until = ours.ranks.partition_point(|&rank| rank <= theirs.ranks[size - 1]);
                 let products =
                     block.as_mut().submatrix_mut(later * size + from, 0, size - from, until);
-                let (theirs, ours) =
-                    (path.fitted.subcols(from, size - from), paths[j].fitted.subcols(0, until));
+                let theirs = path.fitted.subcols(from, size - from);
+                let ours = paths[j].fitted.subcols(0, until);
                 matmul(products, Accum::Replace, theirs.transpose(), ours, 1.0, Par::Seq);
             }
             for (column, p) in (j * size..(j + 1) * size).enumerate() {
@@ -111,7 +117,8 @@ impl<'a> Distances<'a> {
     pub fn criterion(&self, tau: f64, nu: f64) -> Criterion {
         let unit = tau / self.samples.sqrt();
         let bias = |(p, runs): (usize, &Vec<Range<usize>>)| {
-            let (squared, mut most) = (self.squared.col_as_slice(p), [f64::NEG_INFINITY; 4]);
+            let squared = self.squared.col_as_slice(p);
+            let mut most = [f64::NEG_INFINITY; 4];
             for run in runs {
                 for (squared, radii) in
                     squared[run.clone()].chunks(4).zip(self.radii[run.clone()].chunks(4))

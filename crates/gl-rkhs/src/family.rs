@@ -1,4 +1,4 @@
-//! Fitting every member of a grid to one set of samples, within the memory limit.
+//! Fitting every kernel of a grid to one set of samples, within the memory limit.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -6,17 +6,17 @@ use base::Progress;
 use kernels::gather;
 use rayon::prelude::*;
 
-use crate::candidates::Member;
+use crate::candidates::GridKernel;
 use crate::path::Path;
 use crate::{Error, Kernel, Settings, Solver, brownian, low_rank, spectrum};
 
 /// Square matrices that a dense solve holds at once.
 const DENSE_MATRICES: usize = 5;
-/// Below this many samples, and above this share of them as the rank, a dense solve is quicker.
-const LEAST_LOW_RANK: usize = 64;
-const MOST_RANK_SHARE: f64 = 0.7;
+/// A dense solve is quicker with fewer samples than this, or at a rank above this share of them.
+const MIN_LOW_RANK: usize = 64;
+const MAX_RANK_SHARE: f64 = 0.7;
 
-/// Samples in the grid's frame.
+/// Samples after the grid's [`Transform`](crate::candidates::Transform).
 pub(crate) struct Samples {
     pub inputs: Vec<f64>,
     pub dimension: usize,
@@ -25,17 +25,17 @@ pub(crate) struct Samples {
 
 impl Samples {
     pub fn subset(&self, rows: &[usize]) -> Self {
-        let (inputs, outputs) =
-            (gather(&self.inputs, self.dimension, rows), gather(&self.outputs, 1, rows));
+        let inputs = gather(&self.inputs, self.dimension, rows);
+        let outputs = gather(&self.outputs, 1, rows);
         Self { inputs, dimension: self.dimension, outputs }
     }
 }
 
-/// Fits members, and keeps count for the caller's progress.
+/// Fits the kernels of a grid, and reports the progress.
 pub(crate) struct Fitter<'a> {
     solver: Solver,
-    /// Numbers that the solves may hold, beside the paths that are kept.
-    room: usize,
+    /// How many `f64` values the solves may hold at once, besides the paths that are kept.
+    free_values: usize,
     too_large: Error,
     progress: Progress<'a>,
     done: AtomicUsize,
@@ -46,7 +46,7 @@ impl<'a> Fitter<'a> {
     /// For `passes` fits of all the members, each to at most this many samples.
     pub fn new(
         settings: &Settings,
-        members: &[Member],
+        members: &[GridKernel],
         samples: usize,
         passes: usize,
         progress: Progress<'a>,
@@ -59,10 +59,10 @@ impl<'a> Fitter<'a> {
         let fits = |&samples: &usize| kept(samples) + DENSE_MATRICES * samples * samples <= limit;
         let would_fit = (0..samples.min(limit.isqrt())).rfind(fits).unwrap_or(0);
         let too_large = Error::TooLarge { samples, limit: settings.memory_limit, would_fit };
-        let room = limit.checked_sub(kept(samples)).ok_or(too_large.clone())?;
+        let free_values = limit.checked_sub(kept(samples)).ok_or(too_large.clone())?;
         Ok(Self {
             solver: settings.solver,
-            room,
+            free_values,
             too_large,
             progress,
             done: AtomicUsize::new(0),
@@ -73,11 +73,11 @@ impl<'a> Fitter<'a> {
     /// Fits each member, and passes its path through `then`.
     pub fn each<T: Send>(
         &self,
-        members: &[Member],
+        members: &[GridKernel],
         samples: &Samples,
-        then: impl Fn(&Member, Path) -> Result<T, Error> + Sync,
+        then: impl Fn(&GridKernel, Path) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let fit = |member: &Member| {
+        let fit = |member: &GridKernel| {
             if (self.progress)(self.done.fetch_add(1, Ordering::Relaxed) as f64 / self.total as f64)
                 .is_break()
             {
@@ -86,12 +86,16 @@ impl<'a> Fitter<'a> {
             let path = self.path(member, samples)?;
             Ok((path.centres.len(), then(member, path)?))
         };
-        // The narrowest kernels cost the most, so they go first, to fail early and to share out evenly.
-        // Unless every thread has room for a dense solve, each rank says how many may run next.
-        let (count, mut waiting, mut done) = (samples.outputs.len(), members, Vec::new());
+        // The narrowest kernels cost the most, so they go first: a failure comes early, and the
+        // threads stay evenly loaded. Unless there is memory for a dense solve on every thread, the
+        // kernels go in waves. Wider kernels have lower ranks, so the last wave's rank bounds the
+        // next one's memory.
+        let count = samples.outputs.len();
+        let mut waiting = members;
+        let mut done = Vec::new();
         let mut rank = count;
         while !waiting.is_empty() {
-            let at_once = (self.room / (DENSE_MATRICES * count * rank).max(1)).max(1);
+            let at_once = (self.free_values / (DENSE_MATRICES * count * rank).max(1)).max(1);
             let at_once =
                 if at_once >= rayon::current_num_threads() { waiting.len() } else { at_once };
             let (rest, wave) = waiting.split_at(waiting.len().saturating_sub(at_once));
@@ -111,23 +115,24 @@ impl<'a> Fitter<'a> {
 
     fn path(
         &self,
-        Member { kernel, radii, .. }: &Member,
+        GridKernel { kernel, radii, .. }: &GridKernel,
         samples: &Samples,
     ) -> Result<Path, Error> {
         let Samples { inputs, dimension, outputs } = samples;
-        let (count, solver) = (outputs.len(), self.solver);
+        let count = outputs.len();
+        let solver = self.solver;
         if let (Kernel::Sobolev, 1, Solver::Automatic) = (kernel, dimension, solver) {
             return Ok(brownian::path(inputs, outputs, radii));
         }
-        let dense_fits = DENSE_MATRICES.saturating_mul(count * count) <= self.room;
-        let most_rank = match solver {
-            Solver::Automatic if dense_fits && count < LEAST_LOW_RANK => 0,
-            Solver::Automatic if dense_fits => (MOST_RANK_SHARE * count as f64) as usize,
+        let dense_fits = DENSE_MATRICES.saturating_mul(count * count) <= self.free_values;
+        let max_rank = match solver {
+            Solver::Automatic if dense_fits && count < MIN_LOW_RANK => 0,
+            Solver::Automatic if dense_fits => (MAX_RANK_SHARE * count as f64) as usize,
             Solver::Dense => 0,
-            _ => count.min(self.room / (DENSE_MATRICES * count)),
+            _ => count.min(self.free_values / (DENSE_MATRICES * count)),
         };
-        if most_rank > 0
-            && let Some(factor) = low_rank::factorise(kernel, inputs, *dimension, most_rank)?
+        if max_rank > 0
+            && let Some(factor) = low_rank::factorise(kernel, inputs, *dimension, max_rank)?
         {
             return spectrum::low_rank_path(factor, outputs, radii);
         }

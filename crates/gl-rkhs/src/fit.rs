@@ -15,8 +15,9 @@ use crate::{Criterion, Error, Predictor, Selector, Settings, validation};
 /// `ν` of the tuned selector.
 const NU: f64 = 0.5;
 /// The tuned selector counts each degree of freedom as this many, which guards against overfitting.
-const CAUTION: f64 = 1.2;
-/// From this many inputs, the criterion compares too few widths to be trusted.
+const DF_INFLATION: f64 = 1.2;
+/// With at least this many inputs the criterion compares too few widths, so the score alone
+/// chooses.
 const MANY_INPUTS: usize = 5;
 
 /// One ball's fit.
@@ -64,26 +65,29 @@ impl Fit {
 impl Grid {
     fn place(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Samples, Error> {
         check::samples(inputs, dimension, outputs, usize::MAX)?;
-        let outputs = outputs.iter().map(|y| y - self.frame.offset).collect();
-        Ok(Samples { inputs: self.frame.inputs.apply(inputs), dimension, outputs })
+        let outputs = outputs.iter().map(|y| y - self.transform.offset).collect();
+        Ok(Samples { inputs: self.transform.inputs.apply(inputs), dimension, outputs })
     }
 
-    fn describe(&self, paths: &[Path], outputs: &[f64], caution: f64) -> Vec<Candidate> {
-        let (count, mut candidates) = (outputs.len() as f64, Vec::new());
+    fn describe(&self, paths: &[Path], outputs: &[f64], df_inflation: f64) -> Vec<Candidate> {
+        let count = outputs.len() as f64;
+        let mut candidates = Vec::new();
         for (member, path) in self.members.iter().zip(paths) {
             for ((&radius, ball), fitted) in
                 member.radii.iter().zip(&path.balls).zip(path.fitted.col_iter())
             {
                 let mean_squared_residual =
                     (fitted - ColRef::from_slice(outputs)).squared_norm_l2() / count;
-                let (degrees_of_freedom, spare) =
-                    (ball.degrees_of_freedom, 1.0 - caution * ball.degrees_of_freedom / count);
+                let degrees_of_freedom = ball.degrees_of_freedom;
+                let spare = 1.0 - df_inflation * ball.degrees_of_freedom / count;
                 let score = if spare > 1e-6 {
                     mean_squared_residual / (spare * spare)
                 } else {
                     f64::INFINITY
                 };
-                let (width, norm, penalty) = (member.width, ball.norm, ball.ridge / count);
+                let width = member.width;
+                let norm = ball.norm;
+                let penalty = ball.ridge / count;
                 candidates.push(Candidate {
                     width,
                     radius,
@@ -123,8 +127,8 @@ impl Settings {
         let tests = validation::test_sets(self.selector, outputs.len(), self.seed)?;
         let fitter = Fitter::new(self, &grid.members, outputs.len(), tests.len() + 1, progress)?;
         let paths = fitter.each(&grid.members, &samples, |_, path| Ok(path))?;
-        let caution = if self.selector == Selector::Generalised { 1.0 } else { CAUTION };
-        let mut candidates = grid.describe(&paths, &samples.outputs, caution);
+        let df_inflation = if self.selector == Selector::Generalised { 1.0 } else { DF_INFLATION };
+        let mut candidates = grid.describe(&paths, &samples.outputs, df_inflation);
         for (candidate, error) in
             candidates.iter_mut().zip(validation::cross_validate(&fitter, &grid, &samples, &tests)?)
         {
@@ -137,7 +141,7 @@ impl Settings {
         let (taus, nu) = match self.selector {
             Selector::Lepski { tau, nu } => (vec![tau], nu),
             Selector::Tuned if grid.members.len() == 1 || grid.dimension < MANY_INPUTS => {
-                ((0..=24).map(|m| grid.top_tau * (-0.5 * f64::from(m)).exp2()).collect(), NU)
+                ((0..=24).map(|m| grid.max_tau * (-0.5 * f64::from(m)).exp2()).collect(), NU)
             }
             _ => (Vec::new(), NU),
         };
@@ -154,15 +158,17 @@ impl Settings {
             (picks[best], Some(criteria.swap_remove(best)))
         };
 
-        let (Grid { members, frame, .. }, radii) = (grid, paths[0].balls.len());
-        let (member, path) = (&members[chosen / radii], &paths[chosen / radii]);
+        let Grid { members, transform, .. } = grid;
+        let radii = paths[0].balls.len();
+        let member = &members[chosen / radii];
+        let path = &paths[chosen / radii];
         let predictor = Predictor {
-            scaling: frame.inputs,
+            scaling: transform.inputs,
             kernel: member.kernel.clone(),
             centres: gather(&samples.inputs, dimension, &path.centres),
             weights: path.weights.col_as_slice(chosen % radii).to_vec(),
-            offset: frame.offset,
-            clip: frame.clip,
+            offset: transform.offset,
+            clip: transform.clip,
         };
         Ok(Fit { predictor, candidates, chosen, criterion, comparisons })
     }
@@ -191,7 +197,7 @@ impl Settings {
         self.validate()?;
         check::samples(inputs, dimension, outputs, usize::MAX)?;
         let mut grid = self.candidates.grid(inputs, dimension, outputs)?;
-        grid.frame.clip = self.clip.unwrap_or(grid.frame.clip);
+        grid.transform.clip = self.clip.unwrap_or(grid.transform.clip);
         let samples = grid.place(inputs, dimension, outputs)?;
         Ok((grid, samples))
     }

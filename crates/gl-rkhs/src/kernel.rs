@@ -59,10 +59,13 @@ impl Kernel {
         is_sound.then_some(diagonal).ok_or(Error::NotAKernel)
     }
 
-    pub(crate) fn at(&self, centres: &[f64], dimension: usize) -> Result<Placed, Error> {
-        let plain = |kernel| Placed::Function { kernel, centres: centres.to_vec(), dimension };
+    pub(crate) fn at(&self, centres: &[f64], dimension: usize) -> Result<PlacedKernel, Error> {
+        let plain =
+            |kernel| PlacedKernel::Function { kernel, centres: centres.to_vec(), dimension };
         Ok(match self {
-            Self::Stationary(kernel) => Placed::Basis(Basis::new(kernel, centres, dimension)?),
+            Self::Stationary(kernel) => {
+                PlacedKernel::Basis(Basis::new(kernel, centres, dimension)?)
+            }
             Self::Sobolev => plain(Arc::new(sobolev)),
             Self::Custom(kernel) => plain(kernel.clone()),
         })
@@ -86,12 +89,12 @@ impl fmt::Debug for Kernel {
 
 /// A kernel placed at each of some centres.
 #[derive(Clone)]
-pub(crate) enum Placed {
+pub(crate) enum PlacedKernel {
     Basis(Basis),
     Function { kernel: Arc<Function>, centres: Vec<f64>, dimension: usize },
 }
 
-impl Placed {
+impl PlacedKernel {
     /// The kernel between each centre (by row) and each of some points (by column).
     pub fn cross(&self, points: &[f64]) -> Result<Mat<f64>, Error> {
         match self {

@@ -16,7 +16,7 @@ const TOLERANCE: f64 = 1e-8;
 /// Rows among which a round pivots.
 const BLOCK: usize = 256;
 /// A pivot is at least this share of the largest residual, which bounds the growth of errors.
-const LEAST_PIVOT: f64 = 0.02;
+const MIN_PIVOT: f64 = 0.02;
 
 /// `K ≈ LLᵀ`, where the rows of `L` at the pivots are lower triangular.
 pub(crate) struct Factor {
@@ -24,32 +24,33 @@ pub(crate) struct Factor {
     pub pivots: Vec<usize>,
 }
 
-/// The factor, unless its rank is 0 or is set to exceed `most_rank`.
+/// The factor, or `None` if its rank is 0 or is expected to exceed `max_rank`.
 pub(crate) fn factorise(
     kernel: &Kernel,
     inputs: &[f64],
     dimension: usize,
-    most_rank: usize,
+    max_rank: usize,
 ) -> Result<Option<Factor>, Error> {
     let mut residuals = kernel.diagonal(inputs, dimension)?;
-    let (everywhere, height) =
-        (kernel.at(inputs, dimension)?, residuals.iter().copied().fold(0.0, f64::max));
+    let at_samples = kernel.at(inputs, dimension)?;
+    let height = residuals.iter().copied().fold(0.0, f64::max);
     let mut factor = Factor { columns: Mat::zeros(residuals.len(), 0), pivots: Vec::new() };
     loop {
         let worst = (0..residuals.len())
             .max_by(|&a, &b| residuals[a].total_cmp(&residuals[b]))
             .unwrap_or(0);
-        let (largest, rank) = (residuals[worst], factor.pivots.len());
+        let largest = residuals[worst];
+        let rank = factor.pivots.len();
         if largest <= TOLERANCE * height {
             return Ok((rank > 0).then_some(factor));
         }
-        // A residual falls tenfold long before the end, so one that has not gives the answer early.
-        let hopeless =
-            most_rank < residuals.len() && 3 * rank >= most_rank && largest > 0.1 * height;
-        if hopeless || rank == most_rank {
+        // Residuals fall tenfold well before the final rank. If they have not by a third of
+        // `max_rank`, give up early.
+        let is_slow = max_rank < residuals.len() && 3 * rank >= max_rank && largest > 0.1 * height;
+        if is_slow || rank == max_rank {
             return Ok(None);
         }
-        let least = (LEAST_PIVOT * largest).max(TOLERANCE * height);
+        let least = (MIN_PIVOT * largest).max(TOLERANCE * height);
         let eligible: Vec<usize> =
             (0..residuals.len()).filter(|&row| residuals[row] > least && row != worst).collect();
         let spread = eligible.iter().step_by(eligible.len().div_ceil(BLOCK - 1).max(1));
@@ -59,12 +60,12 @@ pub(crate) fn factorise(
         let mut schur = kernel.at(&points, dimension)?.cross(&points)?;
         let known = Mat::from_fn(rows.len(), rank, |i, j| factor.columns[(rows[i], j)]);
         matmul(&mut schur, Accum::Add, &known, known.transpose(), -1.0, Par::Seq);
-        let (chosen, triangle) = pivot(&schur, least, most_rank - rank);
+        let (chosen, triangle) = pivot(&schur, least, max_rank - rank);
         if chosen.is_empty() {
             return Err(Error::NotAKernel);
         }
 
-        let mut new = everywhere.cross(&gather(&points, dimension, &chosen))?;
+        let mut new = at_samples.cross(&gather(&points, dimension, &chosen))?;
         let known = Mat::from_fn(rank, chosen.len(), |j, i| known[(chosen[i], j)]);
         matmul(&mut new, Accum::Add, &factor.columns, &known, -1.0, Par::Seq);
         solve_lower_triangular_in_place(triangle.as_ref(), new.as_mut().transpose_mut(), Par::Seq);
@@ -86,13 +87,16 @@ pub(crate) fn factorise(
 /// the triangular factor on them.
 fn pivot(matrix: &Mat<f64>, least: f64, most: usize) -> (Vec<usize>, Mat<f64>) {
     let mut diagonal: Vec<f64> = matrix.diagonal().column_vector().iter().copied().collect();
-    let (mut chosen, mut columns) = (Vec::new(), Vec::<Vec<f64>>::new());
+    let mut chosen = Vec::new();
+    let mut columns = Vec::<Vec<f64>>::new();
     while let Some(at) = (0..diagonal.len()).max_by(|&a, &b| diagonal[a].total_cmp(&diagonal[b])) {
-        // The first is known to be large enough, whatever rounding has made of it here.
+        // The caller has checked the first pivot, so it is accepted even if rounding has lowered
+        // it.
         if chosen.len() == most || diagonal[at] <= if chosen.is_empty() { 0.0 } else { least } {
             break;
         }
-        let (mut column, root) = (matrix.col_as_slice(at).to_vec(), diagonal[at].sqrt());
+        let mut column = matrix.col_as_slice(at).to_vec();
+        let root = diagonal[at].sqrt();
         columns.iter().for_each(|earlier| add_scaled(&mut column, -earlier[at], earlier));
         column.iter_mut().for_each(|x| *x /= root);
         diagonal.iter_mut().zip(&column).for_each(|(residual, x)| *residual -= x * x);

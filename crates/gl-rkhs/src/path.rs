@@ -5,7 +5,7 @@
 
 use faer::Mat;
 
-const MOST_STEPS: usize = 100;
+const MAX_STEPS: usize = 100;
 const TOLERANCE: f64 = 1e-13;
 
 /// The fits of one kernel, with a column for each radius.
@@ -18,7 +18,7 @@ pub(crate) struct Path {
     pub balls: Vec<Ball>,
 }
 
-/// What is known about the fit within one radius.
+/// The ridge parameter, norm and degrees of freedom of the fit within one radius.
 #[derive(Clone, Copy)]
 pub(crate) struct Ball {
     /// `t = nμ`. It is infinite at radius 0.
@@ -27,7 +27,8 @@ pub(crate) struct Ball {
     pub degrees_of_freedom: f64,
 }
 
-/// A factorised kernel with its outputs.
+/// Ridge regression of fixed outputs, on a kernel that is factorised once for every ridge
+/// parameter.
 pub(crate) trait Ridge {
     /// The squared norm of the fit at a ridge `t`, and minus half its derivative by `t`.
     fn squared_norm(&self, ridge: f64) -> (f64, f64);
@@ -49,7 +50,7 @@ pub(crate) trait Ridge {
             }
             ridge = ridge.max(self.lower_bound(radius));
             let (mut squared, mut slope) = self.squared_norm(ridge);
-            for _ in 0..MOST_STEPS {
+            for _ in 0..MAX_STEPS {
                 let step = (squared.sqrt() / radius - 1.0) * (squared / slope);
                 if squared.sqrt() <= radius * (1.0 + TOLERANCE) || !step.is_finite() {
                     break;

@@ -2,7 +2,7 @@ use base::check;
 use faer::ColRef;
 use kernels::Scaling;
 
-use crate::kernel::Placed;
+use crate::kernel::PlacedKernel;
 use crate::{Error, Kernel};
 
 /// A chosen fit: a clipped, weighted sum of kernels.
@@ -31,7 +31,7 @@ impl Predictor {
         let queries = self.scaling.apply(queries);
         let mut sums = Vec::new();
         match self.kernel.at(&self.centres, dimension)? {
-            Placed::Basis(basis) => sums = basis.combine(&self.weights, &queries)?,
+            PlacedKernel::Basis(basis) => sums = basis.combine(&self.weights, &queries)?,
             placed => {
                 for queries in queries.chunks(64 * dimension) {
                     sums.extend(

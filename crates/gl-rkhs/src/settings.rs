@@ -12,7 +12,8 @@ pub enum Selector {
     Tuned,
     /// The paper's criterion.
     Lepski {
-        /// The price of a unit of radius, at least 0. The theory's is [`theory_tau`](crate::theory_tau).
+        /// The penalty for each unit of radius, at least 0. The theory's is
+        /// [`theory_tau`](crate::theory_tau).
         tau: f64,
         /// The margin by which the variance part outweighs the allowance in the bias part. Positive.
         nu: f64,
@@ -47,9 +48,9 @@ pub enum Solver {
 /// The settings of a fit. The defaults need nothing to be known about the data.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// What is chosen among.
+    /// The fits to choose among.
     pub candidates: Candidates,
-    /// How.
+    /// How one of them is chosen.
     pub selector: Selector,
     /// Known bounds on the output, to which predictions are clipped. By default the automatic
     /// candidates clip to the range of the outputs, and the others do not clip.

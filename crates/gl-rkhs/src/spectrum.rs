@@ -42,9 +42,11 @@ impl Eigen {
             Default::default(),
         );
         let below = Col::from_fn(size, |i| if i + 1 < size { matrix[(i + 1, i)] } else { 0.0 });
-        let (mut values, mut vectors) = (Col::zeros(size), Mat::zeros(size, size));
-        let (diagonal, eigenvalues, into) =
-            (matrix.diagonal(), values.as_diagonal_mut(), Some(vectors.as_mut()));
+        let mut values = Col::zeros(size);
+        let mut vectors = Mat::zeros(size, size);
+        let diagonal = matrix.diagonal();
+        let eigenvalues = values.as_diagonal_mut();
+        let into = Some(vectors.as_mut());
         evd::tridiagonal_self_adjoint_evd(
             diagonal,
             below.as_diagonal(),
@@ -60,7 +62,8 @@ impl Eigen {
 
     /// Multiplies by `Q`, or by its transpose.
     fn reflect(&self, columns: MatMut<'_, f64>, transposed: bool) {
-        let ((basis, factors), rest) = (&self.reflections, self.values.nrows() - 1);
+        let (basis, factors) = &self.reflections;
+        let rest = self.values.nrows() - 1;
         let scratch = reflect::apply_block_householder_sequence_on_the_left_in_place_scratch::<f64>;
         let mut scratch = MemBuffer::new(scratch(rest, factors.nrows(), columns.ncols()));
         let apply = match transposed {
@@ -69,7 +72,8 @@ impl Eigen {
             }
             false => reflect::apply_block_householder_sequence_on_the_left_in_place_with_conj,
         };
-        let (basis, columns) = (basis.submatrix(1, 0, rest, rest), columns.subrows_mut(1, rest));
+        let basis = basis.submatrix(1, 0, rest, rest);
+        let columns = columns.subrows_mut(1, rest);
         apply(basis, factors.as_ref(), Conj::No, columns, Par::Seq, MemStack::new(&mut scratch));
     }
 
@@ -123,13 +127,14 @@ impl Ridge for Spectrum {
 
 pub(crate) fn dense_path(gram: Mat<f64>, outputs: &[f64], radii: &[f64]) -> Result<Path, Error> {
     let eigen = Eigen::new(gram)?;
-    let (kept, l) = (eigen.significant(outputs.len())?, &eigen.values);
+    let kept = eigen.significant(outputs.len())?;
+    let l = &eigen.values;
     let z = eigen.coordinates(ColRef::from_slice(outputs).to_owned());
     let terms = (0..kept.len()).filter(|&i| kept[i]).map(|i| (l[i], l[i].sqrt() * z[i].abs()));
     let balls = Spectrum(terms.collect()).balls(radii);
     let weight = |i: usize, ridge: f64| if kept[i] { z[i] / (l[i] + ridge) } else { 0.0 };
-    let (weights, fitted) =
-        (eigen.combine(&balls, weight), eigen.combine(&balls, |i, ridge| l[i] * weight(i, ridge)));
+    let weights = eigen.combine(&balls, weight);
+    let fitted = eigen.combine(&balls, |i, ridge| l[i] * weight(i, ridge));
     Ok(Path { centres: (0..outputs.len()).collect(), weights, fitted, balls })
 }
 
@@ -141,7 +146,8 @@ pub(crate) fn low_rank_path(
     radii: &[f64],
 ) -> Result<Path, Error> {
     let eigen = Eigen::new(kernels::lower_products(columns.as_ref()))?;
-    let (kept, l) = (eigen.significant(outputs.len())?, &eigen.values);
+    let kept = eigen.significant(outputs.len())?;
+    let l = &eigen.values;
     let z = eigen.coordinates(columns.transpose() * ColRef::from_slice(outputs));
     let balls =
         Spectrum((0..kept.len()).filter(|&i| kept[i]).map(|i| (l[i], z[i].abs())).collect())

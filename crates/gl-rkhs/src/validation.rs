@@ -41,7 +41,9 @@ pub(crate) fn squared_errors(
     training: &Samples,
     test: &Samples,
 ) -> Result<Vec<f64>, Error> {
-    let (dimension, (low, high), offset) = (training.dimension, grid.frame.clip, grid.frame.offset);
+    let dimension = training.dimension;
+    let (low, high) = grid.transform.clip;
+    let offset = grid.transform.offset;
     let errors = fitter.each(&grid.members, training, |member, path| {
         let placed =
             member.kernel.at(&gather(&training.inputs, dimension, &path.centres), dimension)?;
@@ -51,11 +53,11 @@ pub(crate) fn squared_errors(
         {
             let predictions = placed.cross(inputs)?.transpose() * &path.weights;
             for (error, predictions) in errors.iter_mut().zip(predictions.col_iter()) {
-                let misses = predictions
+                let residuals = predictions
                     .iter()
                     .zip(outputs)
                     .map(|(value, y)| value.clamp(low - offset, high - offset) - y);
-                *error += misses.map(|miss| miss * miss).sum::<f64>();
+                *error += residuals.map(|residual| residual * residual).sum::<f64>();
             }
         }
         Ok(errors)
@@ -70,11 +72,12 @@ pub(crate) fn cross_validate(
     samples: &Samples,
     tests: &[Vec<usize>],
 ) -> Result<Vec<f64>, Error> {
-    let (mut means, tested) = (Vec::new(), tests.iter().map(Vec::len).sum::<usize>() as f64);
+    let mut means = Vec::new();
+    let tested = tests.iter().map(Vec::len).sum::<usize>() as f64;
     for test in tests {
-        let mut trains = vec![true; samples.outputs.len()];
-        test.iter().for_each(|&row| trains[row] = false);
-        let training: Vec<usize> = (0..trains.len()).filter(|&row| trains[row]).collect();
+        let mut is_training = vec![true; samples.outputs.len()];
+        test.iter().for_each(|&row| is_training[row] = false);
+        let training: Vec<usize> = (0..is_training.len()).filter(|&row| is_training[row]).collect();
         let errors =
             squared_errors(fitter, grid, &samples.subset(&training), &samples.subset(test))?;
         means.resize(errors.len(), 0.0);

@@ -102,7 +102,8 @@ proptest! {
 
     #[test]
     fn a_large_tau_picks_radius_zero(seed: u64, samples in 1..60_usize) {
-        let ((inputs, outputs), widths) = (data(seed, samples, 1), vec![0.1, 0.3, 1.0]);
+        let (inputs, outputs) = data(seed, samples, 1);
+        let widths = vec![0.1, 0.3, 1.0];
         let pairs = || inputs.iter().zip(&outputs).flat_map(|a| inputs.iter().zip(&outputs).map(move |b| (a, b)));
         let form = |width: &f64| pairs().map(|(a, b)| a.1 * b.1 * (-((a.0 - b.0) / width).powi(2)).exp()).sum::<f64>();
         let tau = (widths.iter().map(form).fold(0.0, f64::max) / samples as f64).sqrt();
@@ -125,7 +126,8 @@ proptest! {
 
     #[test]
     fn the_default_ignores_units_offsets_and_constant_inputs(seed: u64, samples in 5..50_usize, scale in -9..9) {
-        let ((inputs, outputs), scale) = (data(seed, samples, 2), 10f64.powi(scale));
+        let (inputs, outputs) = data(seed, samples, 2);
+        let scale = 10f64.powi(scale);
         let moved: Vec<f64> = inputs.chunks(2).flat_map(|x| [(x[0] + 40.0) * scale, 0.1, x[1] / scale]).collect();
         let scaled: Vec<f64> = outputs.iter().map(|y| (y - 7.0) * scale).collect();
         let expected = Settings::default().fit(&inputs, 2, &outputs)?.predictor.predict(&inputs)?;
@@ -137,11 +139,13 @@ proptest! {
 #[test]
 fn the_low_rank_and_dense_paths_agree() {
     for (seed, dimension) in [(1, 1), (2, 1), (3, 2), (4, 3)] {
-        let ((inputs, outputs), queries) = (data(seed, 400, dimension), data(9, 100, dimension).0);
+        let (inputs, outputs) = data(seed, 400, dimension);
+        let queries = data(9, 100, dimension).0;
         let fit = |solver| {
             Settings { solver, ..Settings::default() }.fit(&inputs, dimension, &outputs).unwrap()
         };
-        let (dense, low_rank) = (fit(Solver::Dense), fit(Solver::LowRank));
+        let dense = fit(Solver::Dense);
+        let low_rank = fit(Solver::LowRank);
         assert_eq!([low_rank.chosen, fit(Solver::Automatic).chosen], [dense.chosen; 2]);
         assert!(dimension > 1 || low_rank.predictor.weights.len() < 100);
         // The factor leaves out up to 1e-8 of the kernel, and the largest squared radius is 4096 var y.
@@ -171,9 +175,11 @@ fn the_automatic_criterion_follows_its_definition() {
             .predict(&scaled)
             .unwrap()
     };
-    let (fits, unit) = (fit.candidates.iter().map(alone).collect::<Vec<_>>(), 0.05 / 12f64.sqrt());
+    let fits = fit.candidates.iter().map(alone).collect::<Vec<_>>();
+    let unit = 0.05 / 12f64.sqrt();
     let criterion = |p: usize| {
-        let (j, i) = (p / 74, p % 74);
+        let j = p / 74;
+        let i = p % 74;
         let rougher = (74 * j..fits.len()).filter(|q| i == 0 || q % 74 >= i + 4 * (q / 74 - j));
         let excess = |q: usize| {
             let squared: f64 = fits[p].iter().zip(&fits[q]).map(|(a, b)| (a - b).powi(2)).sum();
@@ -221,7 +227,8 @@ fn degenerate_data_give_sound_fits() {
 #[test]
 fn two_hundred_inputs_are_learnt() {
     let total = |inputs: &[f64]| inputs.chunks(200).map(|x| x.iter().sum()).collect::<Vec<f64>>();
-    let (inputs, queries) = (data(1, 500, 200).0, data(2, 200, 200).0);
+    let inputs = data(1, 500, 200).0;
+    let queries = data(2, 200, 200).0;
     let predictions = Settings::default()
         .fit(&inputs, 200, &total(&inputs))
         .unwrap()
@@ -240,7 +247,8 @@ fn refusals_name_their_cause() {
             settings.fit(&inputs, inputs.len() / outputs.len(), &outputs).unwrap_err().to_string();
         assert!(message.contains(cause), "{message:?} does not mention {cause:?}");
     };
-    let (default, small) = (Settings::default, || data(1, 20, 1));
+    let default = Settings::default;
+    let small = || data(1, 20, 1);
     check(default(), (vec![f64::NAN], vec![1.0]), "row 0, column 0 is NaN");
     check(lepski(Candidates::Automatic, -1.0), small(), "`tau` is -1");
     check(
@@ -279,8 +287,8 @@ fn refusals_name_their_cause() {
 
 #[test]
 fn a_problem_too_large_is_refused_with_one_that_fits() {
-    let (settings, (inputs, outputs)) =
-        (Settings { memory_limit: 20, ..Settings::default() }, data(1, 1200, 6));
+    let settings = Settings { memory_limit: 20, ..Settings::default() };
+    let (inputs, outputs) = data(1, 1200, 6);
     let Err(Error::TooLarge { would_fit, .. }) = settings.fit(&inputs, 6, &outputs) else {
         panic!("it was fitted")
     };

@@ -17,20 +17,23 @@ use crate::{Error, Gp, Prior};
 /// The least noise variance, over the signal variance. It keeps the likelihood of exact data finite
 /// and its gradient accurate.
 const NOISE_FLOOR: f64 = 1e-8;
-/// A logarithm stays within this of where it started.
+/// The most by which the logarithm of a hyperparameter may move from its start.
 const RANGE: f64 = 25.0;
-const MOST_EVALUATIONS: usize = 200;
-/// The search ends after this many evaluations in a row that gain less than `LEAST_GAIN` a sample.
+const MAX_EVALUATIONS: usize = 200;
+/// The search ends after this many evaluations in a row that each improve the log likelihood per
+/// sample by less than `MIN_GAIN`.
 const PATIENCE: usize = 8;
-const LEAST_GAIN: f64 = 1e-7;
+const MIN_GAIN: f64 = 1e-7;
 
 impl Gp {
     /// The gradient of the log marginal likelihood by the logarithms of the amplitude, of the
     /// noise's standard deviation, and of each length scale (Rasmussen and Williams, Eq. 5.9).
     pub fn log_likelihood_gradient(&self, outputs: &[f64]) -> Result<Vec<f64>, Error> {
-        let (size, prior) = (self.basis.len(), self.prior());
+        let size = self.basis.len();
+        let prior = self.prior();
         check::length("outputs", outputs.len(), size)?;
-        let (signal, scales) = (prior.amplitude.powi(2), prior.kernel.length_scales.len());
+        let signal = prior.amplitude.powi(2);
+        let scales = prior.kernel.length_scales.len();
         let mut inverse = Mat::zeros(size, size);
         let mut scratch = MemBuffer::new(inverse::inverse_scratch::<f64>(size, Par::Seq));
         inverse::inverse(
@@ -41,12 +44,15 @@ impl Gp {
         );
 
         // Each derivative is a sum of `K⁻¹ − ααᵀ` times the derivative of `K`, here by columns.
-        let (mut gradient, mut trace) = (vec![0.0; 2 + scales], 0.0);
+        let mut gradient = vec![0.0; 2 + scales];
+        let mut trace = 0.0;
         let (mut squares, mut slopes) = (vec![0.0; size], vec![0.0; size]);
         for j in 0..size {
-            let (column, centre) = (&mut inverse.col_as_slice_mut(j)[j..], self.basis.centre(j));
-            let (squares, slopes, by_scale) =
-                (&mut squares[j..], &mut slopes[j..], &mut gradient[2..]);
+            let column = &mut inverse.col_as_slice_mut(j)[j..];
+            let centre = self.basis.centre(j);
+            let squares = &mut squares[j..];
+            let slopes = &mut slopes[j..];
+            let by_scale = &mut gradient[2..];
             trace += vectorised(
                 #[inline(always)]
                 || {
@@ -106,23 +112,29 @@ impl Prior {
         let objective =
             Objective { prior: self, start: &start, inputs, dimension, outputs, progress };
         let first = objective.evaluate(&start)?;
-        let record =
-            Record { best: first.clone(), last: first, evaluations: 1, idle: 0, cancelled: false };
-        let search = Search { objective, record: RefCell::new(record) };
+        let state = SearchState {
+            best: first.clone(),
+            last: first,
+            evaluations: 1,
+            stalled: 0,
+            cancelled: false,
+        };
+        let search = Search { objective, state: RefCell::new(state) };
 
         let unit = |i| (0..start.len()).map(|j| f64::from(i == j)).collect();
         let identity: Vec<Vec<f64>> = (0..start.len()).map(unit).collect();
         let solver = BFGS::new(MoreThuenteLineSearch::new());
-        // However the solver ends, as when rounding defeats a line search, its best point stands.
+        // The best point so far is used however the solver ends, even if rounding fails a line
+        // search.
         let _ = Executor::new(&search, solver)
             .configure(|state| state.param(start.clone()).inv_hessian(identity))
             .run();
-        let record = search.record.into_inner();
-        if record.cancelled { Err(Error::Cancelled) } else { Ok(record.best.prior) }
+        let state = search.state.into_inner();
+        if state.cancelled { Err(Error::Cancelled) } else { Ok(state.best.prior) }
     }
 }
 
-/// The negative log likelihood for each sample, at one point.
+/// The negative log likelihood per sample, and its gradient, at one point.
 #[derive(Clone)]
 struct Evaluation {
     point: Vec<f64>,
@@ -146,7 +158,8 @@ impl Objective<'_> {
         let within =
             moves.clone().zip(self.start).map(|(by, start)| start + by.clamp(-RANGE, RANGE));
         let values: Vec<f64> = within.map(f64::exp).collect();
-        let (amplitude, floor) = (values[0], NOISE_FLOOR * values[0].powi(2));
+        let amplitude = values[0];
+        let floor = NOISE_FLOOR * values[0].powi(2);
         let kernel = Kernel { shape: self.prior.kernel.shape, length_scales: values[2..].to_vec() };
         let prior = Prior { kernel, amplitude, noise_variance: floor + values[1].powi(2) };
         let gp = prior.fit(self.inputs, self.dimension, self.outputs)?;
@@ -163,39 +176,39 @@ impl Objective<'_> {
     }
 }
 
-struct Record {
+struct SearchState {
     best: Evaluation,
     last: Evaluation,
     evaluations: usize,
-    idle: usize,
+    stalled: usize,
     cancelled: bool,
 }
 
-/// The objective as the solver sees it: cost and gradient from one factorisation, and an error to
-/// stop it.
+/// The objective as argmin sees it. It caches the last evaluation, so that cost and gradient share
+/// one factorisation, and returns an error to stop the solver.
 struct Search<'a> {
     objective: Objective<'a>,
-    record: RefCell<Record>,
+    state: RefCell<SearchState>,
 }
 
 impl Search<'_> {
     fn at(&self, point: &[f64]) -> Result<Evaluation, Error> {
-        let record = &mut *self.record.borrow_mut();
-        if record.last.point != point {
-            let done = record.evaluations as f64 / MOST_EVALUATIONS as f64;
-            record.cancelled |= (self.objective.progress)(done).is_break();
-            if record.cancelled || record.idle >= PATIENCE || done >= 1.0 {
+        let state = &mut *self.state.borrow_mut();
+        if state.last.point != point {
+            let done = state.evaluations as f64 / MAX_EVALUATIONS as f64;
+            state.cancelled |= (self.objective.progress)(done).is_break();
+            if state.cancelled || state.stalled >= PATIENCE || done >= 1.0 {
                 return Err(Error::Cancelled);
             }
-            record.last = self.objective.evaluate(point)?;
-            record.evaluations += 1;
-            record.idle =
-                if record.last.cost < record.best.cost - LEAST_GAIN { 0 } else { record.idle + 1 };
-            if record.last.cost < record.best.cost {
-                record.best = record.last.clone();
+            state.last = self.objective.evaluate(point)?;
+            state.evaluations += 1;
+            state.stalled =
+                if state.last.cost < state.best.cost - MIN_GAIN { 0 } else { state.stalled + 1 };
+            if state.last.cost < state.best.cost {
+                state.best = state.last.clone();
             }
         }
-        Ok(record.last.clone())
+        Ok(state.last.clone())
     }
 }
 

@@ -12,7 +12,7 @@ use kernels::{Basis, Kernel};
 use crate::Error;
 use crate::square::{Rotation, Square};
 
-/// Which basis point goes when the budget is exceeded.
+/// Which basis point is dropped when the budget is exceeded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dropping {
@@ -120,7 +120,7 @@ impl OnlineGp {
     pub fn variance(&mut self, query: &[f64]) -> Result<f64, Error> {
         self.load_kernel(query)?;
         let novelty = self.whiten();
-        Ok((novelty + self.spread()).max(0.0))
+        Ok((novelty + self.projected_variance()).max(0.0))
     }
 
     /// Learns one sample.
@@ -138,7 +138,7 @@ impl OnlineGp {
                 self.condition(outputs);
                 self.solve_weights();
                 if self.basis.len() > self.settings.budget {
-                    let index = self.victim();
+                    let index = self.index_to_drop();
                     self.drop_point(index);
                     self.solve_weights();
                 }
@@ -147,6 +147,7 @@ impl OnlineGp {
         )
     }
 
+    /// Puts the kernel between `input` and each basis point into `features`.
     fn load_kernel(&mut self, input: &[f64]) -> Result<(), Error> {
         check::row("input", input, self.basis.dimension())?;
         self.features.resize(self.basis.len(), 0.0);
@@ -163,7 +164,7 @@ impl OnlineGp {
 
     /// Leaves the covariance times `φ` in `scratch`, and returns the variance of `φᵀw`.
     #[inline(always)]
-    fn spread(&mut self) -> f64 {
+    fn projected_variance(&mut self) -> f64 {
         self.scratch.resize(self.features.len(), 0.0);
         self.covariance.symmetric_times(&self.features, &mut self.scratch);
         dot(&self.features, &self.scratch)
@@ -191,10 +192,10 @@ impl OnlineGp {
     /// The Kalman update.
     #[inline(always)]
     fn condition(&mut self, outputs: &[f64]) {
-        let variance = self.spread().max(0.0) + self.settings.noise_variance;
+        let variance = self.projected_variance().max(0.0) + self.settings.noise_variance;
         for (mean, output) in self.means.iter_mut().zip(outputs) {
-            let surprise = output - dot(&self.features, mean);
-            add_scaled(mean, surprise / variance, &self.scratch);
+            let innovation = output - dot(&self.features, mean);
+            add_scaled(mean, innovation / variance, &self.scratch);
         }
         for (i, spread) in self.scratch.iter().enumerate() {
             add_scaled(&mut self.covariance.row_mut(i)[..=i], -spread / variance, &self.scratch);
@@ -209,12 +210,14 @@ impl OnlineGp {
         }
     }
 
+    /// The index of the basis point to drop.
     #[inline(always)]
-    fn victim(&mut self) -> usize {
+    fn index_to_drop(&mut self) -> usize {
         if self.settings.dropping == Dropping::Oldest {
             return 0;
         }
-        let (size, diagonal) = (self.basis.len(), &mut self.scratch);
+        let size = self.basis.len();
+        let diagonal = &mut self.scratch;
         diagonal.fill(0.0);
         for i in 0..size {
             diagonal.iter_mut().zip(&self.inverse.row(i)[..=i]).for_each(|(sum, x)| *sum += x * x);

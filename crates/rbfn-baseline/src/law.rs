@@ -13,8 +13,8 @@ pub struct LawSettings {
     pub learning_rate: f64,
     /// The norm of an output's weights at which the projection begins, by default 7.
     pub weight_bound: f64,
-    /// The share by which the squared norm exceeds the bound's where the projection is complete, by
-    /// default 0.001.
+    /// The projection is complete where the squared norm exceeds the squared bound by this
+    /// fraction. By default 0.001.
     pub projection_tolerance: f64,
 }
 
@@ -78,7 +78,8 @@ impl AdaptiveLaw {
         let columns = self.error_weights.as_slice().chunks_exact(error.len());
         for (weights, error_weights) in network.weights.iter_mut().zip(columns) {
             let rate = -learning_rate * dot(error, error_weights);
-            let (size, outward) = (dot(weights, weights), rate * dot(weights, &network.features));
+            let size = dot(weights, weights);
+            let outward = rate * dot(weights, &network.features);
             let limit = weight_bound * weight_bound;
             if size >= limit && outward > 0.0 {
                 let excess = (size - limit) / (projection_tolerance * limit);
@@ -101,7 +102,8 @@ mod tests {
             .build(2, &[2.0, 0.0, 0.0, 1.2], &[5.0, 0.0, 0.0, 1.2], 0.01)
             .unwrap();
         let closed = |kp: f64, kd: f64| (0.5 / kp, (1.0 + 1.0 / kp) / (2.0 * kd));
-        let (first, second) = (closed(2.0, 5.0), closed(1.2, 1.2));
+        let first = closed(2.0, 5.0);
+        let second = closed(1.2, 1.2);
         let expected = [first.0, 0.0, first.1, 0.0, 0.0, second.0, 0.0, second.1];
         assert!((law.error_weights - DMatrix::from_column_slice(4, 2, &expected)).amax() < 1e-14);
     }

@@ -5,9 +5,9 @@ use kernels::{Basis, Kernel};
 
 use crate::Error;
 
-const MOST_CENTRES: usize = 1 << 20;
+const MAX_CENTRES: usize = 1 << 20;
 /// The most entries of a batch fit's design matrix: 1 GB.
-const MOST_ENTRIES: usize = 1 << 27;
+const MAX_ENTRIES: usize = 1 << 27;
 
 /// A weighted sum of the features `exp(−r² / ℓ²)` and a constant. The weights start at 0.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl Network {
         check::count("outputs", outputs, 1, 1024)?;
         let kernel = Kernel::squared_exponential(length_scale * FRAC_1_SQRT_2);
         let basis = Basis::new(&kernel, centres, dimension)?;
-        check::count("centres", basis.len(), 1, MOST_CENTRES)?;
+        check::count("centres", basis.len(), 1, MAX_CENTRES)?;
         let features = vec![1.0; basis.len() + 1];
         Ok(Self { weights: vec![vec![0.0; features.len()]; outputs], features, basis })
     }
@@ -43,9 +43,9 @@ impl Network {
         length_scale: f64,
         outputs: usize,
     ) -> Result<Self, Error> {
-        check::count("side", side, 2, MOST_CENTRES)?;
+        check::count("side", side, 2, MAX_CENTRES)?;
         let count = ranges.iter().fold(1, |count: usize, _| count.saturating_mul(side));
-        check::count("centres", count, 1, MOST_CENTRES)?;
+        check::count("centres", count, 1, MAX_CENTRES)?;
         let mut centres = Vec::new();
         for index in 0..count {
             let mut stride = count;
@@ -73,7 +73,8 @@ impl Network {
 
     /// The outputs at queries, both row by row.
     pub fn predict_batch(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
-        let (outputs, centres) = (self.weights.len(), self.basis.len());
+        let outputs = self.weights.len();
+        let centres = self.basis.len();
         let mut values = vec![0.0; queries.len() / self.basis.dimension() * outputs];
         for (output, weights) in self.weights.iter().enumerate() {
             let sums = self.basis.combine(&weights[..centres], queries)?;
@@ -86,9 +87,9 @@ impl Network {
 
     /// Sets the weights by least squares, from samples given row by row.
     pub fn fit(&mut self, inputs: &[f64], outputs: &[f64]) -> Result<(), Error> {
-        let (count, width) =
-            (check::rows("inputs", inputs, self.basis.dimension())?, self.weights.len());
-        check::count("samples", count, 1, MOST_ENTRIES / self.features.len())?;
+        let count = check::rows("inputs", inputs, self.basis.dimension())?;
+        let width = self.weights.len();
+        check::count("samples", count, 1, MAX_ENTRIES / self.features.len())?;
         check::length("outputs", outputs.len(), count * width)?;
         check::rows("outputs", outputs, width)?;
         let mut features = self.basis.cross(inputs);
