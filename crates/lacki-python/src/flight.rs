@@ -18,9 +18,9 @@ type Named = Vec<(&'static str, f64)>;
 type Record<A> = (A, Option<Named>, Named);
 
 /// A Python object with `predict` and `observe`.
-struct Scripted<'a, 'py>(&'a Bound<'py, PyAny>);
+struct PythonElement<'a, 'py>(&'a Bound<'py, PyAny>);
 
-impl AdaptiveElement for Scripted<'_, '_> {
+impl AdaptiveElement for PythonElement<'_, '_> {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
         let py = self.0.py();
         let answer =
@@ -41,15 +41,15 @@ impl AdaptiveElement for Scripted<'_, '_> {
 }
 
 /// A built-in learner that gives up after an interrupt.
-struct Watched<'a>(Box<dyn AdaptiveElement + Send>, Progress<'a>);
+struct Interruptible<'a>(Box<dyn AdaptiveElement + Send>, Progress<'a>);
 
-impl Watched<'_> {
+impl Interruptible<'_> {
     fn element(&mut self) -> Result<&mut dyn AdaptiveElement, ElementError> {
         if self.1(0.0).is_break() { Err("interrupted".into()) } else { Ok(&mut *self.0) }
     }
 }
 
-impl AdaptiveElement for Watched<'_> {
+impl AdaptiveElement for Interruptible<'_> {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
         self.element()?.predict(state, drift)
     }
@@ -106,9 +106,11 @@ pub fn simulate<'py>(
     let flight = flight_plan.prepare(stream).map_err(refused)?;
     let (steps, measures, learnt) = if element.is_exact_instance_of::<PyDict>() {
         let element = settings::<Element>(element)?.build_for(&flight).map_err(refused)?;
-        run(py, Place::Threads(1), move |progress| fly(&flight, &mut Watched(element, progress)))?
+        run(py, Place::Threads(1), move |progress| {
+            fly(&flight, &mut Interruptible(element, progress))
+        })?
     } else {
-        fly(&flight, &mut Scripted(element))?
+        fly(&flight, &mut PythonElement(element))?
     };
     Ok((steps.into_pyarray(py), measures, learnt))
 }

@@ -87,9 +87,11 @@ fn simulate<const M: usize>(
 fn the_tracking_error_never_exceeds_its_bound() {
     for case in 0..1000 {
         let mut random = Stream::named([case.to_string()]);
-        let (mrac, size, noise_bound) =
-            (random_loop(&mut random), random.uniform(0.1, 2.0), 0.2 * random.unit());
-        let (budget, every) = ((case % 2 == 0).then(|| 1 + random.below(40)), 1 + random.below(5));
+        let mrac = random_loop(&mut random);
+        let size = random.uniform(0.1, 2.0);
+        let noise_bound = 0.2 * random.unit();
+        let budget = (case % 2 == 0).then(|| 1 + random.below(40));
+        let every = 1 + random.below(5);
         let element = Element::Lacki(LackiElement {
             noise_bound,
             budget,
@@ -122,8 +124,8 @@ fn the_nominal_bound_is_finite_from_step_1_and_not_far_off() {
 
 #[test]
 fn there_is_no_bound_where_an_assumption_fails() {
-    let (mrac, declared) =
-        (random_loop(&mut Stream::named(["failing"])), || with_true_bounds(2.0, &[1e3; 4]));
+    let mrac = random_loop(&mut Stream::named(["failing"]));
+    let declared = || with_true_bounds(2.0, &[1e3; 4]);
     let ends_bounded = |mrac: &Mrac<2>, is_gain_known, element| {
         simulate(mrac, &Waves { size: 1.0, is_gain_known }, element)
             .steps

@@ -1,5 +1,9 @@
-//! The nominal wing-rock run against outside references.
+//! The nominal wing-rock run against outside references, and the built-in elements on other plants.
 
+use control::{
+    ExactSensor, Failure, Gains, Knowledge, Linearised, ReferenceModel, SecondOrderPlant,
+    Simulation, Terms,
+};
 use gp_baseline::Dropping;
 use lacki_models::{Element, LackiElement, NoSettings, OnlineGpElement};
 use wingrock::{Mrac, Outcome, State, Timing, WingRock};
@@ -61,5 +65,42 @@ fn every_element_diverges_without_an_error() {
     for name in ["pd", "hold", "rbfn", "gp", "lacki"] {
         let run = mrac.simulate(&plant, &mut *element(name).build(&mrac).unwrap()).unwrap();
         assert_eq!(run.outcome, Outcome::Diverged, "{name}");
+    }
+}
+
+/// Pendulums in a ring, each pulled towards the next.
+struct Pendulums(usize);
+
+impl SecondOrderPlant for Pendulums {
+    fn degrees(&self) -> usize {
+        self.0
+    }
+
+    fn evaluate(&self, _time: f64, state: &[f64], terms: Terms) -> Result<Knowledge, Failure> {
+        for i in 0..self.0 {
+            terms.drift[i] = state[(i + 1) % self.0] - state[i] - 5.0 * state[i].sin();
+            terms.input_gain[i * self.0 + i] = 2.0;
+        }
+        Ok(Knowledge::default())
+    }
+}
+
+#[test]
+fn built_in_elements_learn_a_plant_whose_size_is_chosen_at_run_time() {
+    for degrees in [1, 3, 6] {
+        let start = (0..2 * degrees).map(|i| (i as f64).cos()).collect();
+        let simulation = Simulation::new(start, 0.005, 1000);
+        let gains = Gains::diagonal(degrees, 4.0, 3.0);
+        let reference = ReferenceModel { frequency: 2.0, damping: 0.3, pulses: Vec::new() };
+        let plant = Pendulums(degrees);
+        let [pd, lacki, gp] = ["pd", "lacki", "gp"].map(|name| {
+            let mut element = element(name).build_with(&gains, &simulation).unwrap();
+            let mut mrac = control::Mrac::new(&gains, 0.005, &mut *element).unwrap();
+            let mut plant = Linearised::new(&plant).unwrap();
+            let run = simulation.run(&mut plant, &reference, &mut ExactSensor, &mut mrac).unwrap();
+            let Outcome::Completed(measures) = run.outcome else { panic!("{name} diverged") };
+            measures.angle_iae
+        });
+        assert!(lacki < 0.05 * pd && gp < 0.2 * pd, "{degrees}: {pd}, {lacki} and {gp}");
     }
 }

@@ -1,9 +1,10 @@
 //! A wing-rock run from named settings, as a manifest or a script gives them.
 
 use base::check::{self, NoEffect};
+use control::SampleSensor;
 use serde::Deserialize;
 
-use crate::scenario::{Aircraft, Gauge, Scenario};
+use crate::scenario::{Changing, Scenario};
 use crate::{
     AdaptiveElement, ElementError, Error, Matrix, Mrac, Observation, Plant, ProcessNoise, Pulse,
     Reference, Run, State, Stream, Timing, Vector, WingRock,
@@ -46,32 +47,32 @@ pub struct FlightPlan {
     /// For `changed`: when, and by what the drift is multiplied.
     pub change_time: f64,
     pub change_factor: f64,
-    /// For `offline`: the samples along each side of the grid, and its reach from 0.
+    /// For `offline`: the samples along each side of the grid, and how far it extends from 0.
     pub training_side: usize,
     pub training_reach: [f64; 2],
 }
 
-/// A checked [`FlightPlan`].
+/// A checked [`FlightPlan`], and the plant that it is flown on.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
-pub struct Flight {
-    pub plant: Aircraft,
+pub struct Flight<P = WingRock> {
+    pub plant: Changing<P>,
     pub mrac: Mrac<1>,
-    gauge: Gauge,
+    sensor: SampleSensor,
     training: Option<(State<1>, usize)>,
 }
 
-impl Flight {
+impl<P: Plant<1>> Flight<P> {
     /// The most by which a sample is off.
     pub fn noise_bound(&self) -> f64 {
-        self.gauge.noise
+        self.sensor.noise_bound
     }
 
     /// Teaches a learner what it is to know before the flight: a grid of exact samples, or nothing.
     pub fn train(&self, element: &mut dyn AdaptiveElement) -> Result<(), ElementError> {
         let Some((reach, side)) = self.training else { return Ok(()) };
         grid(-reach, reach, side).try_for_each(|state| {
-            let drift = self.plant.drift(0.0, &state);
+            let drift = self.plant.drift(0.0, &state) - self.plant.believed_drift(&state);
             element.observe(&Observation {
                 state: state.as_slice(),
                 drift: drift.as_slice(),
@@ -82,7 +83,7 @@ impl Flight {
 
     /// Runs the loop.
     pub fn fly(&self, element: &mut dyn AdaptiveElement) -> Result<Run<1>, Error> {
-        self.mrac.simulate_sensed(&self.plant, &mut self.gauge.clone(), element)
+        self.mrac.simulate_sensed(&self.plant, &mut self.sensor.clone(), element)
     }
 }
 
@@ -96,7 +97,8 @@ pub fn grid(low: State<1>, high: State<1>, side: usize) -> impl Iterator<Item = 
 
 impl Default for FlightPlan {
     fn default() -> Self {
-        let (mrac, plant) = (Mrac::nominal(), WingRock::default());
+        let mrac = Mrac::nominal();
+        let plant = WingRock::default();
         let pulses = &mrac.reference.pulses;
         Self {
             timing: mrac.timing,
@@ -146,45 +148,51 @@ impl FlightPlan {
 
     /// Checks the settings. `stream` gives the random stream of a name.
     pub fn prepare(&self, stream: impl Fn(&str) -> Stream) -> Result<Flight, Error> {
-        let (plant, mrac) = (self.plant()?, self.mrac(stream("process noise"))?);
-        let training = (self.scenario == Scenario::Offline)
-            .then(|| (self.training_reach.into(), self.training_side));
-        Ok(Flight { plant, mrac, gauge: self.gauge(stream("sample noise"))?, training })
+        self.prepare_for(self.wing()?, stream)
     }
 
-    fn gauge(&self, random: Stream) -> Result<Gauge, Error> {
+    /// As [`prepare`](Self::prepare), for another plant in place of the aircraft. `drift_scale`,
+    /// `drift_weights` and `input_gain` describe the aircraft, and so are not used.
+    pub fn prepare_for<P: Plant<1>>(
+        &self,
+        plant: P,
+        stream: impl Fn(&str) -> Stream,
+    ) -> Result<Flight<P>, Error> {
+        check::finite("change_time", self.change_time)?;
+        check::finite("change_factor", self.change_factor)?;
+        check::count("training_side", self.training_side, 2, 2000)?;
+        let change =
+            (self.scenario == Scenario::Changed).then_some((self.change_time, self.change_factor));
+        let plant = Changing { plant, change };
+        let mrac = self.mrac(stream("process noise"))?;
+        let training = (self.scenario == Scenario::Offline)
+            .then(|| (self.training_reach.into(), self.training_side));
+        Ok(Flight { plant, mrac, sensor: self.sensor(stream("sample noise"))?, training })
+    }
+
+    fn sensor(&self, stream: Stream) -> Result<SampleSensor, Error> {
         check::non_negative("sample_noise", self.sample_noise)?;
         check::non_negative("samples_until", self.samples_until)?;
         check::count("sample_every", self.sample_every, 1, usize::MAX)?;
-        let mut gauge = Gauge { noise: 0.0, every: 1, until: usize::MAX, random };
+        let mut sensor = SampleSensor { noise_bound: 0.0, every: 1, until: usize::MAX, stream };
         match self.scenario {
-            Scenario::Noisy => gauge.noise = self.sample_noise,
-            Scenario::Sparse => gauge.every = self.sample_every,
+            Scenario::Noisy => sensor.noise_bound = self.sample_noise,
+            Scenario::Sparse => sensor.every = self.sample_every,
             Scenario::Stopped => {
-                gauge.until = (self.samples_until / self.time_step).round() as usize
+                sensor.until = (self.samples_until / self.time_step).round() as usize
             }
-            Scenario::Offline => gauge.until = 0,
+            Scenario::Offline => sensor.until = 0,
             Scenario::Exact | Scenario::Changed => {}
         }
-        Ok(gauge)
+        Ok(sensor)
     }
 
-    fn plant(&self) -> Result<Aircraft, Error> {
-        check::finite("change_time", self.change_time)
-            .and(check::finite("change_factor", self.change_factor))?;
-        check::count("training_side", self.training_side, 2, 2000)?;
+    fn wing(&self) -> Result<WingRock, Error> {
         check::finite("drift_scale", self.drift_scale)?;
         check::positive("input_gain", self.input_gain.abs())?;
         self.drift_weights.iter().try_for_each(|&weight| check::finite("drift_weights", weight))?;
-        let wing = WingRock {
-            weights: self.drift_weights.map(|weight| self.drift_scale * weight),
-            input_gain: self.input_gain,
-        };
-        Ok(Aircraft {
-            wing,
-            change: (self.scenario == Scenario::Changed)
-                .then_some((self.change_time, self.change_factor)),
-        })
+        let weights = self.drift_weights.map(|weight| self.drift_scale * weight);
+        Ok(WingRock { weights, input_gain: self.input_gain })
     }
 
     fn mrac(&self, noise: Stream) -> Result<Mrac<1>, Error> {

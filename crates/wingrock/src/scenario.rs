@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Matrix, Plant, Sensor, State, Stream, Vector, WingRock};
+use crate::{Matrix, Plant, State, Vector, WingRock};
 
 /// One departure at a time, so that a list of them makes a study.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -13,7 +13,7 @@ pub enum Scenario {
     Exact,
     /// Samples have uniform noise.
     Noisy,
-    /// Only every so-manyth step has a sample.
+    /// There is a sample only at regular intervals.
     Sparse,
     /// No step has a sample after some time.
     Stopped,
@@ -23,43 +23,36 @@ pub enum Scenario {
     Offline,
 }
 
-/// Wing rock whose drift is multiplied from some time on.
+/// A plant whose drift may be multiplied from some time on.
 #[derive(Clone, Debug)]
-pub struct Aircraft {
-    pub(crate) wing: WingRock,
+pub struct Changing<P> {
+    pub(crate) plant: P,
     /// The time and the factor.
     pub(crate) change: Option<(f64, f64)>,
 }
 
-impl Plant<1> for Aircraft {
-    fn drift(&self, time: f64, state: &State<1>) -> Vector<1> {
+/// The plant of the paper's flights.
+pub type Aircraft = Changing<WingRock>;
+
+impl<P: Plant<M>, const M: usize> Plant<M> for Changing<P> {
+    fn drift(&self, time: f64, state: &State<M>) -> Vector<M> {
         let factor = self.change.filter(|change| time >= change.0).map_or(1.0, |change| change.1);
-        self.wing.drift(time, state) * factor
+        self.plant.drift(time, state) * factor
     }
 
-    fn input_gain(&self, state: &State<1>) -> Matrix<1> {
-        self.wing.input_gain(state)
+    fn input_gain(&self, state: &State<M>) -> Matrix<M> {
+        self.plant.input_gain(state)
+    }
+
+    fn believed_drift(&self, state: &State<M>) -> Vector<M> {
+        self.plant.believed_drift(state)
+    }
+
+    fn believed_input_gain(&self, state: &State<M>) -> Option<Matrix<M>> {
+        self.plant.believed_input_gain(state)
     }
 
     fn is_steady(&self) -> bool {
-        self.change.is_none()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Gauge {
-    pub noise: f64,
-    pub every: usize,
-    /// The first step without a sample.
-    pub until: usize,
-    pub random: Stream,
-}
-
-impl Sensor for Gauge {
-    fn measure(&mut self, step: usize, drift: &mut [f64]) -> bool {
-        if self.noise > 0.0 {
-            drift[0] += self.random.uniform(-self.noise, self.noise);
-        }
-        step < self.until && step.is_multiple_of(self.every)
+        self.change.is_none() && self.plant.is_steady()
     }
 }

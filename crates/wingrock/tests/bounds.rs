@@ -22,10 +22,8 @@ fn the_nominal_loop() {
     assert!((dynamics.bound(0.0, &[1.0; 20_000]) - 2.9345).abs() < 5e-5);
     assert_eq!(dynamics.bound(3.0, &[]), 3.0);
     for steps in [0, 1, 300, 1000, 5000] {
-        let (sum, closed) = (
-            dynamics.bound(2.0, &vec![0.1; steps]),
-            dynamics.uniform_bound(2.0, 0.1, steps).unwrap(),
-        );
+        let sum = dynamics.bound(2.0, &vec![0.1; steps]);
+        let closed = dynamics.uniform_bound(2.0, 0.1, steps).unwrap();
         assert!(sum <= closed && closed < 5.0 * sum, "{steps}: {sum} and {closed}");
     }
 }

@@ -1,8 +1,8 @@
 //! The loop's own behaviour, with learners that need no other crate.
 
 use wingrock::{
-    AdaptiveElement, ElementError, Hold, Matrix, Mrac, Observation, Outcome, Pd, Plant,
-    ProcessNoise, Reference, State, Stream, Timing, Vector, WingRock,
+    AdaptiveElement, ElementError, FlightPlan, Hold, Matrix, Mrac, Observation, Outcome, Pd, Plant,
+    ProcessNoise, Reference, Scenario, State, Stream, Timing, Vector, WingRock,
 };
 
 /// Two coupled masses, whose controller may have the wrong input gain.
@@ -77,7 +77,8 @@ fn the_timing_decides_which_drift_the_learner_holds() {
 
 #[test]
 fn a_silent_sensor_teaches_nothing() {
-    let (mrac, plant) = (Mrac::nominal(), WingRock::default());
+    let mrac = Mrac::nominal();
+    let plant = WingRock::default();
     let blind = mrac.simulate_sensed(&plant, &mut |_, _: &mut [f64]| false, &mut Hold::default());
     assert_eq!(blind.unwrap().outcome, mrac.simulate(&plant, &mut Pd).unwrap().outcome);
 }
@@ -105,4 +106,31 @@ fn unstable_gains_diverge_and_bad_settings_are_refused() {
         refusal(Mrac { start: State::<1>::new(0.0, f64::NAN), ..Mrac::nominal() })
             .contains("start")
     );
+}
+
+/// A spring, of whose stiffness the controller knows a third.
+struct Spring;
+
+impl Plant<1> for Spring {
+    fn drift(&self, _time: f64, state: &State<1>) -> Vector<1> {
+        Vector::<1>::new(-3.0 * state[0])
+    }
+
+    fn input_gain(&self, _state: &State<1>) -> Matrix<1> {
+        Matrix::identity()
+    }
+
+    fn believed_drift(&self, state: &State<1>) -> Vector<1> {
+        Vector::<1>::new(-state[0])
+    }
+}
+
+#[test]
+fn a_scenario_applies_to_any_plant() {
+    let plan = FlightPlan { scenario: Scenario::Changed, ..FlightPlan::default() };
+    let flight = plan.prepare_for(Spring, |name| Stream::named([name])).unwrap();
+    let steps = flight.fly(&mut Hold::default()).unwrap().steps;
+    for (step, stiffness) in [(4999, 2.0), (5001, 5.0)] {
+        assert!((steps[step].drift[0] / steps[step].state[0] + stiffness).abs() < 1e-12);
+    }
 }

@@ -1,11 +1,11 @@
 //! Kinky inference as an adaptive element.
 
 use base::check;
-use ki::{Budgeted, Model, Prediction, Window};
+use control::{AdaptiveElement, Failure, Observation};
+use ki::{Learner, Prediction};
 use serde::Deserialize;
-use wingrock::{AdaptiveElement, ElementError, Observation};
 
-use crate::{Error, LackiMethod, Regressor};
+use crate::{Error, LackiMethod};
 
 /// The settings of LACKI in a control loop. [`LackiMethod`] has the meanings of the first seven.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,111 +23,87 @@ pub struct LackiElement {
     pub budget: Option<usize>,
     /// Keep only this many of the latest samples.
     pub window: Option<usize>,
-    /// Your word that `lipschitz0` and `noise_bound` are true bounds while each state, positions first,
+    /// Declares that `lipschitz0` and `noise_bound` are true bounds while each state, positions first,
     /// is within this of 0. The loop then bounds its tracking error.
     pub true_within: Option<Vec<f64>>,
 }
 
-enum Learner {
-    Every(Model),
-    Budgeted(Budgeted),
-    Window(Window),
+/// The constant and the noise bound that the user declared to be true, and the box on which they are.
+struct DeclaredBounds {
+    limits: Vec<f64>,
+    lipschitz: f64,
+    noise_bound: f64,
 }
 
-pub(crate) struct Lacki<const M: usize> {
+pub(crate) struct Lacki {
     learner: Learner,
-    /// The box of the user's word, with the constant and the noise bound that it is about.
-    word: Option<(Vec<f64>, f64, f64)>,
-    /// A sample from outside the box may have bent the envelope.
-    has_strayed: bool,
+    predictions: Vec<Prediction>,
+    /// Dropped for good once a sample is outside the box or contradicts them, since the envelope may
+    /// then be false.
+    declared_bounds: Option<DeclaredBounds>,
     error_bound: f64,
 }
 
 impl LackiElement {
-    pub(crate) fn build<const M: usize>(&self, steps: usize) -> Result<Lacki<M>, Error> {
+    pub(crate) fn build(&self, degrees: usize, steps: usize) -> Result<Lacki, Error> {
         let Self { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights, .. } =
             self.clone();
-        let rule = LackiMethod {
-            lipschitz0,
-            fixed,
-            noise_bound,
-            threshold,
-            exponent: exponent.unwrap_or(1.0),
-            norm,
-            weights,
-        };
-        let settings = rule.settings(2 * M)?.outputs(M);
+        let exponent = exponent.unwrap_or(1.0);
+        let method =
+            LackiMethod { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights };
+        let settings = method.settings(2 * degrees)?.outputs(degrees);
         let learner = match (self.budget, self.window) {
             (None, None) => {
                 let mut model = settings.build()?;
                 model.reserve(steps)?;
-                Learner::Every(model)
+                model.into()
             }
-            (Some(budget), None) => Learner::Budgeted(settings.budgeted(budget)?),
-            (None, Some(length)) => Learner::Window(settings.window(length)?),
+            (Some(budget), None) => settings.budgeted(budget)?.into(),
+            (None, Some(length)) => settings.window(length)?.into(),
             _ => return Err(ki::Error::Conflict("budget", "window").into()),
         };
-        self.true_within
-            .iter()
-            .try_for_each(|limits| check::row("`true_within`", limits, 2 * M))?;
-        let word = self
-            .true_within
-            .clone()
-            .map(|limits| (limits, lipschitz0, noise_bound.max(0.5 * threshold.unwrap_or(0.0))));
-        Ok(Lacki { learner, word, has_strayed: false, error_bound: f64::INFINITY })
+        if let Some(limits) = &self.true_within {
+            check::row("`true_within`", limits, 2 * degrees)?;
+        }
+        let declared_bounds = self.true_within.clone().map(|limits| DeclaredBounds {
+            limits,
+            lipschitz: lipschitz0,
+            noise_bound: noise_bound.max(0.5 * threshold.unwrap_or(0.0)),
+        });
+        let predictions = vec![Prediction::default(); degrees];
+        Ok(Lacki { learner, predictions, declared_bounds, error_bound: f64::INFINITY })
     }
 }
 
-impl<const M: usize> Lacki<M> {
-    fn model(&self) -> &Model {
-        match &self.learner {
-            Learner::Every(model) => model,
-            Learner::Budgeted(learner) => learner.model(),
-            Learner::Window(learner) => learner.model(),
-        }
-    }
-
-    /// Whether the user's word covers a state, and the samples have not contradicted it by more than
-    /// rounding does.
-    fn is_vouched_for(&self, state: &[f64]) -> bool {
-        let (model, is_within) =
-            (self.model(), |learnt: f64, given: f64| learnt <= given * (1.0 + 1e-9) + 1e-12);
-        self.word.as_ref().is_some_and(|(limits, lipschitz, noise_bound)| {
-            state.iter().zip(limits).all(|(x, limit)| x.abs() <= *limit)
-                && is_within(model.lipschitz(), *lipschitz)
-                && is_within(model.noise_bound(), *noise_bound)
+impl Lacki {
+    /// Whether a state is in the declared box, and no sample has contradicted the declared bounds by
+    /// more than rounding does.
+    fn assumptions_hold(&self, state: &[f64]) -> bool {
+        let is_within = |learnt: f64, declared: f64| learnt <= declared * (1.0 + 1e-9) + 1e-12;
+        self.declared_bounds.as_ref().is_some_and(|declared| {
+            state.iter().zip(&declared.limits).all(|(x, limit)| x.abs() <= *limit)
+                && is_within(self.learner.lipschitz(), declared.lipschitz)
+                && is_within(self.learner.noise_bound(), declared.noise_bound)
         })
     }
 }
 
-impl<const M: usize> AdaptiveElement for Lacki<M> {
-    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
-        let mut predictions = [Prediction::default(); M];
-        match &mut self.learner {
-            Learner::Every(model) => model.predict_next(state, &mut predictions),
-            Learner::Budgeted(learner) => learner.predict_next(state, &mut predictions),
-            Learner::Window(learner) => learner.model().predict_into(state, &mut predictions),
-        }?;
-        drift.iter_mut().zip(predictions).for_each(|(drift, at)| *drift = at.value);
-        let width = predictions
-            .iter()
-            .map(|at| (at.ceiling - at.value).max(at.value - at.floor))
-            .fold(0.0, f64::max);
+impl AdaptiveElement for Lacki {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), Failure> {
+        self.learner.predict_next(state, &mut self.predictions)?;
+        drift.iter_mut().zip(&self.predictions).for_each(|(drift, at)| *drift = at.value);
+        let errors =
+            self.predictions.iter().map(|at| (at.ceiling - at.value).max(at.value - at.floor));
         self.error_bound =
-            if !self.has_strayed && self.is_vouched_for(state) { width } else { f64::INFINITY };
+            if self.assumptions_hold(state) { errors.fold(0.0, f64::max) } else { f64::INFINITY };
         Ok(())
     }
 
-    fn observe(
-        &mut self,
-        &Observation { state, drift, .. }: &Observation<'_>,
-    ) -> Result<(), ElementError> {
-        match &mut self.learner {
-            Learner::Every(model) => model.insert(state, drift).map(drop),
-            Learner::Budgeted(learner) => learner.insert(state, drift),
-            Learner::Window(learner) => learner.insert(state, drift),
-        }?;
-        self.has_strayed |= !self.is_vouched_for(state);
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), Failure> {
+        self.learner.insert(observation.state, observation.drift)?;
+        if !self.assumptions_hold(observation.state) {
+            self.declared_bounds = None;
+        }
         Ok(())
     }
 
@@ -136,6 +112,6 @@ impl<const M: usize> AdaptiveElement for Lacki<M> {
     }
 
     fn learnt(&self) -> Vec<(&'static str, f64)> {
-        self.model().learnt()
+        vec![("lipschitz", self.learner.lipschitz())]
     }
 }

@@ -2,10 +2,11 @@
 
 mod kinky;
 
+use control::{AdaptiveElement, Failure, Gains, Hold, Observation, Pd, Simulation};
 use gp_baseline::{Dropping, Kernel, OnlineGp, OnlineSettings, Shape};
 use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
 use serde::Deserialize;
-use wingrock::{AdaptiveElement, ElementError, Flight, Hold, Mrac, Observation, Pd};
+use wingrock::{Flight, Mrac, Plant};
 
 use crate::{Error, NoSettings};
 pub use kinky::LackiElement;
@@ -27,8 +28,11 @@ pub enum Element {
 }
 
 impl Element {
-    /// A learner for a wing-rock flight. One that can use the samples' noise bound is told it.
-    pub fn build_for(mut self, flight: &Flight) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+    /// A learner for a flight. One that can use the samples' noise bound is told it.
+    pub fn build_for(
+        mut self,
+        flight: &Flight<impl Plant<1>>,
+    ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
         match &mut self {
             Self::Lacki(lacki) => lacki.noise_bound += flight.noise_bound(),
             Self::Gp(gp) => gp.noise_variance += flight.noise_bound().powi(2) / 3.0,
@@ -42,12 +46,22 @@ impl Element {
         &self,
         mrac: &Mrac<M>,
     ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+        self.build_with(&mrac.gains(), &mrac.simulation())
+    }
+
+    /// As [`build`](Self::build), for a loop whose size is known only at run time.
+    pub fn build_with(
+        &self,
+        gains: &Gains,
+        simulation: &Simulation,
+    ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+        let degrees = gains.degrees()?;
         Ok(match self {
             Self::Pd(_) => Box::new(Pd),
             Self::Hold(_) => Box::new(Hold::default()),
-            Self::Lacki(settings) => Box::new(settings.build::<M>(mrac.steps)?),
-            Self::Gp(settings) => Box::new(Gp(settings.build(M)?)),
-            Self::Rbfn(settings) => Box::new(settings.build(mrac)?),
+            Self::Lacki(settings) => Box::new(settings.build(degrees, simulation.steps)?),
+            Self::Gp(settings) => Box::new(Gp(settings.build(degrees)?)),
+            Self::Rbfn(settings) => Box::new(settings.build(gains, simulation.time_step)?),
         })
     }
 }
@@ -69,7 +83,8 @@ impl Default for OnlineGpElement {
     fn default() -> Self {
         let OnlineSettings { kernel, noise_variance, novelty_tolerance, budget, dropping } =
             OnlineSettings::default();
-        let (kernel, length_scale) = (kernel.shape, kernel.length_scales[0]);
+        let length_scale = kernel.length_scales[0];
+        let kernel = kernel.shape;
         Self { kernel, length_scale, noise_variance, novelty_tolerance, budget, dropping }
     }
 }
@@ -88,11 +103,11 @@ impl OnlineGpElement {
 struct Gp(OnlineGp);
 
 impl AdaptiveElement for Gp {
-    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), Failure> {
         Ok(self.0.predict(state, drift)?)
     }
 
-    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), Failure> {
         Ok(self.0.insert(observation.state, observation.drift)?)
     }
 }
@@ -129,15 +144,14 @@ impl Default for RbfnElement {
 }
 
 impl RbfnElement {
-    fn build<const M: usize>(&self, mrac: &Mrac<M>) -> Result<Rbfn, Error> {
+    fn build(&self, gains: &Gains, time_step: f64) -> Result<Rbfn, Error> {
+        let degrees = gains.degrees()?;
         base::check::positive("grid_extent", self.grid_extent)?;
         let Self { learning_rate, weight_bound, projection_tolerance, .. } = *self;
-        let ranges = vec![(-self.grid_extent, self.grid_extent); 2 * M];
-        let network = Network::on_grid(&ranges, self.grid_side, self.length_scale, M)?;
-        let [position, velocity] =
-            [mrac.position_gain, mrac.velocity_gain].map(|gain| gain.transpose());
+        let ranges = vec![(-self.grid_extent, self.grid_extent); 2 * degrees];
+        let network = Network::on_grid(&ranges, self.grid_side, self.length_scale, degrees)?;
         let law = LawSettings { learning_rate, weight_bound, projection_tolerance };
-        let law = law.build(M, position.as_slice(), velocity.as_slice(), mrac.time_step)?;
+        let law = law.build(degrees, &gains.position, &gains.velocity, time_step)?;
         Ok(Rbfn { network, law })
     }
 }
@@ -148,11 +162,11 @@ struct Rbfn {
 }
 
 impl AdaptiveElement for Rbfn {
-    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
+    fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), Failure> {
         Ok(Network::predict(&mut self.network, state, drift)?)
     }
 
-    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
+    fn observe(&mut self, observation: &Observation<'_>) -> Result<(), Failure> {
         Ok(self.law.step(&mut self.network, observation.state, observation.error)?)
     }
 }
