@@ -47,7 +47,8 @@ type Times = BTreeMap<String, BTreeMap<u64, BTreeMap<String, f64>>>;
 
 impl Bench {
     pub fn run(&self, root: &Path) -> Result<()> {
-        let (home, mut cargo) = (tempfile::tempdir()?, Command::new(env!("CARGO")));
+        let home = tempfile::tempdir()?;
+        let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(["bench", "--profile", "dev", "--bench"])
             .env("CRITERION_HOME", home.path())
@@ -95,7 +96,8 @@ fn collect(folder: &Path, times: &mut Times) -> Result<()> {
             fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
         return folders.try_for_each(|folder| collect(&folder, times));
     }
-    let (id, estimates) = (json("benchmark.json")?, json("estimates.json")?);
+    let id = json("benchmark.json")?;
+    let estimates = json("estimates.json")?;
     let text =
         |key: &str| id[key].as_str().map(String::from).context("criterion's output has changed");
     let nanoseconds =
@@ -135,8 +137,8 @@ fn table(times: &Times) -> Result<String> {
 
 fn figure(times: &Times) -> Figure {
     let panel = |[group, title, along]: [&str; 3]| {
-        let (sizes, panel) =
-            (times.get(group)?, Panel::new(title, Axis::log(along), Axis::log("time (s)")));
+        let sizes = times.get(group)?;
+        let panel = Panel::new(title, Axis::log(along), Axis::log("time (s)"));
         Some(METHODS.into_iter().fold(panel, |panel, (method, colour)| {
             let points =
                 sizes.iter().filter_map(|(&size, times)| Some((size as f64, *times.get(method)?)));

@@ -14,8 +14,8 @@ pub fn duration(seconds: f64) -> String {
 
 /// Writes a page of tables, and a figure as SVG and PNG. Each comes with its name.
 pub fn write(out: &Path, page: (&str, &str), figure: (&str, &Figure)) -> anyhow::Result<()> {
-    let (image, path) =
-        (figure.1.render()?, |ending| out.join("figures").join(format!("{}.{ending}", figure.0)));
+    let image = figure.1.render()?;
+    let path = |ending| out.join("figures").join(format!("{}.{ending}", figure.0));
     tables::write_together(&[
         (out.join(page.0), page.1.into()),
         (path("svg"), image.svg.into()),

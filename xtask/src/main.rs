@@ -34,7 +34,8 @@ fn run(task: Task) -> anyhow::Result<()> {
     match task {
         Task::Bench(bench) => bench.run(root),
         Task::Runner(command) => {
-            let (experiments, results) = (root.join("experiments"), root.join("results"));
+            let experiments = root.join("experiments");
+            let results = root.join("results");
             Ok(command.run(&harness::Project {
                 experiments,
                 results,

@@ -1,6 +1,11 @@
-use std::path::PathBuf;
+//! The crate's errors.
 
-use crate::{SlurmError, StudyError};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+/// Any failure of a study.
+pub type StudyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a command failed.
 #[derive(Debug, thiserror::Error)]
@@ -16,7 +21,7 @@ pub enum Error {
     #[error("--set {text}: {cause}")]
     IneffectiveOverride { text: String, cause: base::check::NoEffect },
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: std::io::Error },
+    Io { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Table(#[from] tables::Error),
     #[error("{experiment}, {cell}: {cause}")]
@@ -52,7 +57,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// The lines of a manifest that `--set` rewrote are not the user's.
+    /// Drops the line number, which after `--set` refers to rewritten text that the user never
+    /// sees.
     pub(crate) fn after_overrides(self) -> Self {
         match self {
             Self::Manifest { file, message, .. } => Self::Override { file, message },
@@ -60,7 +66,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::Io { path: path.into(), cause }
     }
 }
@@ -71,16 +77,70 @@ impl From<files::Error> for Error {
     }
 }
 
-/// A fault in a manifest, at a byte offset.
+/// An error at a byte offset of a manifest.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct Fault {
-    pub at: usize,
+pub(crate) struct LocatedError {
+    pub offset: usize,
     pub message: String,
 }
 
-impl Fault {
-    pub fn new(at: usize, message: impl Into<String>) -> Self {
-        Self { at, message: message.into() }
+impl LocatedError {
+    pub fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+}
+
+/// A study's error about one setting. It is reported at that setting's line of the manifest.
+///
+/// The errors of `base::check` carry their key already, and need no wrapping.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct SettingError {
+    key: Option<&'static str>,
+    cause: StudyError,
+}
+
+impl SettingError {
+    /// The key may be `None`, so that another error's optional key can be passed on as it is.
+    pub fn new(key: impl Into<Option<&'static str>>, cause: impl Into<StudyError>) -> Self {
+        Self { key: key.into(), cause: cause.into() }
+    }
+
+    /// The key that an error carries, if it is of this type or from `base::check`.
+    pub(crate) fn key_of(error: &StudyError) -> Option<&'static str> {
+        if let Some(Self { key, cause }) = error.downcast_ref() {
+            return key.or_else(|| Self::key_of(cause));
+        }
+        let no_effect = error.downcast_ref::<base::check::NoEffect>().map(|cause| cause.name);
+        no_effect.or_else(|| error.downcast_ref::<base::InputError>()?.setting())
+    }
+}
+
+/// Why a run on a cluster failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum SlurmError {
+    #[error("--slurm makes the array itself; shape it with --tasks and --throttle")]
+    ArrayOption,
+    #[error("there is no `{0}` on the PATH")]
+    NoCommand(&'static str),
+    #[error("cannot run `{command}`: {cause}")]
+    CannotRun { command: &'static str, cause: io::Error },
+    #[error("`sbatch` ended with {0}")]
+    Refused(ExitStatus),
+    #[error("the limits of the account or the QOS leave no room for even one task:\n{0}")]
+    NoRoom(String),
+    #[error("cannot read the queue; any job goes on, and a repeat collects it:\n{0}")]
+    NoQueue(String),
+}
+
+impl SlurmError {
+    pub(crate) fn cannot_run(command: &'static str) -> impl Fn(io::Error) -> Self {
+        move |cause| match cause.kind() {
+            ErrorKind::NotFound => Self::NoCommand(command),
+            _ => Self::CannotRun { command, cause },
+        }
     }
 }

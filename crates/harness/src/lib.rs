@@ -1,51 +1,35 @@
 //! Manifest → cells → run → store → check → report. The crate knows no learner and no paper: each
 //! kind of experiment comes to it as a [`Study`].
+//!
+//! A module imports only from those above it in this table, which `tests/layers.rs` enforces.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `error`, `observer` | How the others report failures and progress |
+//! | `storage` | Reading, writing and hashing files |
+//! | `settings` | Lists, ranges and draws, selectors, and the keys of a serde type |
+//! | `study` | What a kind of experiment implements, and what it is given |
+//! | `manifest` | An experiment's TOML file, its cells, and `--set` |
+//! | `results` | Result tables, their regression check, and the verdicts on claims |
+//! | `run` | Computing and caching cells, here or on Slurm |
+//! | `report` | Figures, and the HTML page |
+//! | `project` | The operations on a set of experiments: reproduce, report, check and bless |
+//! | `cli` | All argument parsing and printing |
 
-/// Prints a line of results. A reader that has gone, such as `head`, is no reason to stop.
-macro_rules! say {
-    ($($text:tt)*) => {{ crate::print(std::io::stdout(), format!($($text)*)) }};
-}
-
-/// As `say`, for messages and progress.
-macro_rules! note {
-    ($($text:tt)*) => {{ crate::print(std::io::stderr(), format!($($text)*)) }};
-}
-
-fn print(mut stream: impl std::io::Write, line: String) {
-    let _ = writeln!(stream, "{}", tables::printable(&line));
-}
-
-mod bless;
-mod cell;
-mod check;
-mod claims;
-mod commands;
+mod cli;
 mod error;
-mod explain;
-mod fingerprint;
-mod kept;
 mod manifest;
-mod origin;
-mod overrides;
-mod plan;
+mod observer;
 mod project;
 mod report;
-mod reproduce;
 mod results;
 mod run;
-mod selector;
-mod shelf;
-mod slurm;
+mod settings;
+mod storage;
 mod study;
-mod sweep;
-mod tolerance;
-mod view;
 
-pub use cell::Cell;
-pub use commands::Command;
-pub use error::Error;
+pub use cli::Command;
+pub use error::{Error, SettingError, SlurmError, StudyError};
 pub use project::{BuiltIn, Project, Runner};
-pub use results::processor;
-pub use slurm::SlurmError;
-pub use study::{Curve, Job, Outcome, Study, StudyError, Worst};
-pub use view::{Group, View};
+pub use run::processor;
+pub use study::{Cell, Curve, Group, Job, Outcome, Study, View, Worst};

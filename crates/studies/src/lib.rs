@@ -1,5 +1,6 @@
 //! One module for each kind of experiment: what its cells compute, and how they are drawn.
 
+mod errors;
 mod gl;
 mod plots;
 mod regression;
@@ -13,5 +14,10 @@ pub use plots::comparison;
 pub use scoring::{MEASURES, score};
 
 /// Every kind of experiment.
-pub static STUDIES: &[&dyn Study] =
-    &[&regression::Regression, &wingrock::Control, &gl::Lepski, &theory::Theory, &table::TABLE];
+pub static STUDIES: &[&dyn Study] = &[
+    &regression::RegressionStudy,
+    &wingrock::WingRockStudy,
+    &gl::GlStudy,
+    &theory::TheoryStudy,
+    &table::TABLE,
+];

@@ -4,12 +4,12 @@ use figures::{Axis, Colour, Mark, Panel, Stroke};
 use harness::{Group, View};
 use tables::Row;
 
-/// The most points of a line against a setting.
-const MOST_POINTS: usize = 500;
+/// The limit on the points of a line against a setting.
+const MAX_POINTS: usize = 500;
 
-/// One colour for each method throughout. Other labels take, in turn, those that are not in use.
+/// One colour for each method throughout. Other labels cycle through the unused colours.
 pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
-    const OWN: [(&[&str], Colour); 9] = [
+    const FIXED: [(&[&str], Colour); 9] = [
         (&["lacki"], Colour::BLUE),
         (&["gp"], Colour::VERMILLION),
         (&["rbfn", "gl"], Colour::GREEN),
@@ -20,17 +20,18 @@ pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
         (&["gl-gcv", "auto"], Colour::BLACK),
         (&["gp-default", "lacki-window"], Colour::BROWN),
     ];
-    let own = |label: &str| OWN.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
-    own(method).unwrap_or_else(|| {
+    let fixed =
+        |label: &str| FIXED.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
+    fixed(method).unwrap_or_else(|| {
         let labels: Vec<String> =
             results.values("method").iter().map(ToString::to_string).collect();
-        let free = OWN
+        let free = FIXED
             .iter()
             .map(|entry| entry.1)
-            .filter(|&colour| !labels.iter().any(|label| own(label) == Some(colour)));
-        let turn =
-            labels.iter().filter(|label| own(label).is_none()).position(|label| label == method);
-        free.cycle().nth(turn.unwrap_or(0)).unwrap_or(Colour::BLACK)
+            .filter(|&colour| !labels.iter().any(|label| fixed(label) == Some(colour)));
+        let rank =
+            labels.iter().filter(|label| fixed(label).is_none()).position(|label| label == method);
+        free.cycle().nth(rank.unwrap_or(0)).unwrap_or(Colour::BLACK)
     })
 }
 
@@ -42,8 +43,8 @@ pub(crate) fn pairs(points: Vec<[f64; 2]>) -> Vec<(f64, f64)> {
     points.into_iter().map(Into::into).collect()
 }
 
-/// A box for each group, of a measure on a log axis. Under a group's method stand its settings, and how many of its runs
-/// diverged, and so have no value.
+/// A box for each group, of a measure on a log axis. Its label has the method, the settings, and
+/// the number of runs that diverged and so have no value.
 pub(crate) fn boxes(
     results: &View<'_>,
     groups: &[Group<'_>],
@@ -52,12 +53,12 @@ pub(crate) fn boxes(
     let mut keys = results.varying();
     keys.retain(|key| groups.iter().any(|group| group.label.contains(&format!(", {key} = "))));
     let name = |group: &Group<'_>| {
-        let lost = group.rows.iter().filter(|row| row.number(measure).is_none()).count();
-        let lost = if lost > 0 { format!("\n{lost} diverged") } else { String::new() };
+        let diverged = group.rows.iter().filter(|row| row.number(measure).is_none()).count();
+        let diverged = if diverged > 0 { format!("\n{diverged} diverged") } else { String::new() };
         let values = keys.iter().filter_map(|key| group.rows.first()?.get(key));
         let values = values.map(ToString::to_string).reduce(|all, next| format!("{all}, {next}"));
         format!(
-            "{}{}{lost}",
+            "{}{}{diverged}",
             group.method,
             values.map_or(String::new(), |values| format!("\n{values}"))
         )
@@ -66,11 +67,11 @@ pub(crate) fn boxes(
     panel
         .notes
         .extend((!keys.is_empty()).then(|| format!("under each method: {}", keys.join(", "))));
-    groups.iter().zip(0..).fold(panel, |panel, (group, place)| {
+    groups.iter().zip(0..).fold(panel, |panel, (group, position)| {
         panel.with(
             "",
             colour(results, group.method),
-            Mark::Box(f64::from(place), numbers(&group.rows, measure)),
+            Mark::Box(f64::from(position), numbers(&group.rows, measure)),
         )
     })
 }
@@ -82,19 +83,19 @@ pub(crate) fn moments(values: &[f64]) -> (f64, f64) {
     (mean, (squares / (values.len().max(2) - 1) as f64).sqrt())
 }
 
-/// A group's mean and standard deviation of a measure, at each value of a setting. Of more values than
-/// can be seen, neighbours are pooled.
+/// A group's mean and standard deviation of a measure, at each value of a setting. Past
+/// [`MAX_POINTS`] values, neighbours are pooled.
 pub(crate) fn profile(group: &Group<'_>, along: &str, measure: &str) -> Vec<(f64, f64, f64)> {
-    let place = |row: &Row<'_>| row.number(along).unwrap_or(f64::NAN);
+    let position = |row: &Row<'_>| row.number(along).unwrap_or(f64::NAN);
     let mut rows: Vec<Row<'_>> =
         group.rows.iter().copied().filter(|row| row.number(along).is_some()).collect();
-    rows.sort_by(|a, b| place(a).total_cmp(&place(b)));
+    rows.sort_by(|a, b| position(a).total_cmp(&position(b)));
     let summary = |rows: &[Row<'_>]| {
         let (mean, deviation) = moments(&numbers(rows, measure));
-        (place(&rows[rows.len() / 2]), mean, deviation)
+        (position(&rows[rows.len() / 2]), mean, deviation)
     };
-    let runs: Vec<_> = rows.chunk_by(|a, b| place(a) == place(b)).collect();
-    runs.chunks(runs.len().div_ceil(MOST_POINTS).max(1))
+    let runs: Vec<_> = rows.chunk_by(|a, b| position(a) == position(b)).collect();
+    runs.chunks(runs.len().div_ceil(MAX_POINTS).max(1))
         .map(|runs| summary(&runs.concat()))
         .collect()
 }
@@ -110,23 +111,24 @@ pub(crate) fn swept_number<'a>(results: &View<'a>) -> Option<&'a str> {
         .max_by_key(|key| results.values(key).len())
 }
 
-/// An axis for a swept setting: logarithmic if it spans a wide range, with a tick at each of few values.
+/// An axis for a swept setting: logarithmic if it spans a wide range, with a tick at each of few
+/// values.
 pub(crate) fn setting_axis(results: &View<'_>, key: &str) -> Axis {
-    let places = numbers(results.rows(), key);
-    let (least, most) = models::range(places.into_iter());
+    let positions = numbers(results.rows(), key);
+    let (low, high) = models::range(positions.into_iter());
     let label = key.replace('_', " ");
     let mut axis =
-        if least > 0.0 && most > 12.0 * least { Axis::log(label) } else { Axis::linear(label) };
+        if low > 0.0 && high > 12.0 * low { Axis::log(label) } else { Axis::linear(label) };
     let values = results.values(key);
     if axis.log && values.len() <= 10 {
         axis.ticks =
             values.iter().filter_map(|value| Some((value.number()?, value.to_string()))).collect();
     }
-    axis.including([least, most])
+    axis.including([low, high])
 }
 
 /// Each group's mean of a measure against a setting, in a band of one standard deviation. A method
-/// without that setting is a level line.
+/// without that setting is a horizontal line.
 pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&str; 3]) -> Panel {
     let mut panel = Panel::new(title, setting_axis(results, along), Axis::log(unit));
     let groups = results.groups(&[along]);
@@ -134,7 +136,8 @@ pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&s
         let variants = |groups: &[Group<'_>]| {
             groups.iter().filter(|other| other.method == group.method).count()
         };
-        let (variant, mut points) = (variants(&groups[..index]), profile(group, along, measure));
+        let variant = variants(&groups[..index]);
+        let mut points = profile(group, along, measure);
         let colour = colour(results, group.method).shade(variant, variants(&groups));
         let stroke = match points.len() {
             _ if points.is_empty() || variant % 2 == 1 => Stroke::Dashed,
@@ -161,9 +164,11 @@ pub fn comparison(results: &View<'_>, measures: &[[&str; 3]]) -> Vec<Panel> {
         return measures.iter().map(|&measure| boxes(results, &groups, measure)).collect();
     };
     let panel = |&measure: &[&str; 3]| {
-        let lost = results.rows().len() - numbers(results.rows(), measure[0]).len();
+        let diverged = results.rows().len() - numbers(results.rows(), measure[0]).len();
         let mut panel = trend(results, along, measure);
-        panel.notes.extend((lost > 0).then(|| format!("{lost} diverged, and are left out")));
+        panel
+            .notes
+            .extend((diverged > 0).then(|| format!("{diverged} diverged, and are left out")));
         panel
     };
     measures.iter().map(panel).collect()

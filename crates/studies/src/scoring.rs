@@ -1,3 +1,5 @@
+//! Fitting a regression method, and measuring its errors and times.
+
 use std::time::Instant;
 
 use harness::{Outcome, StudyError};
@@ -15,8 +17,8 @@ pub fn score(
     let predictions = model.predict(test.inputs)?;
     let query_seconds = fitted.elapsed().as_secs_f64() / predictions.len() as f64;
 
-    let (Scores { rms_error, max_error }, mut outcome) =
-        (Scores::of(&predictions, test.outputs), Outcome::default());
+    let Scores { rms_error, max_error } = Scores::of(&predictions, test.outputs);
+    let mut outcome = Outcome::default();
     outcome.add([("rms_error", rms_error), ("max_error", max_error)]);
     outcome
         .add([("fit_seconds", (fitted - start).as_secs_f64()), ("query_seconds", query_seconds)]);

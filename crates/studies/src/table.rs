@@ -11,14 +11,15 @@ use models::{Data, Method, Scaling, gather};
 use serde::Deserialize;
 use tables::{Columns, Dataset, Layout};
 
+use crate::errors::keyed;
 use crate::plots::boxes;
 use crate::scoring::{MEASURES, score};
 
-pub(crate) static TABLE: UsersTable = UsersTable { read: Mutex::new(BTreeMap::new()) };
+pub(crate) static TABLE: TableStudy = TableStudy { cache: Mutex::new(BTreeMap::new()) };
 
-pub(crate) struct UsersTable {
-    /// The samples of each way of reading a file, so that it is read once.
-    read: Mutex<BTreeMap<String, Arc<Dataset>>>,
+pub(crate) struct TableStudy {
+    /// The data sets by file and reading options, so that each is read once.
+    cache: Mutex<BTreeMap<String, Arc<Dataset>>>,
 }
 
 #[derive(Deserialize)]
@@ -38,22 +39,22 @@ struct Settings {
     sheet: Option<String>,
     encoding: Option<String>,
     #[serde(default)]
-    missing: Vec<Marker>,
+    missing: Vec<MissingMarker>,
 }
 
-/// What stands for a missing value.
+/// A number or a word that marks a missing value.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a number or a word")]
-enum Marker {
+enum MissingMarker {
     Number(f64),
     Word(String),
 }
 
 impl Settings {
     fn layout(&self) -> Layout {
-        let text = |marker: &Marker| match marker {
-            Marker::Number(number) => number.to_string(),
-            Marker::Word(word) => word.clone(),
+        let text = |marker: &MissingMarker| match marker {
+            MissingMarker::Number(number) => number.to_string(),
+            MissingMarker::Word(word) => word.clone(),
         };
         Layout {
             separator: self.separator,
@@ -67,37 +68,32 @@ impl Settings {
     }
 }
 
-fn complete(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
+fn complete_rows(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
     dataset.rows().filter(|row| !row.iter().any(|value| value.is_nan()))
 }
 
-impl UsersTable {
+impl TableStudy {
     fn samples(&self, cell: &Cell, settings: &Settings) -> Result<Arc<Dataset>, StudyError> {
         let Settings { targets, inputs, ignore, .. } = settings;
         let path = cell.path(&settings.path);
         let layout = settings.layout();
         let key = format!("{:?}", (&path, &layout, targets, inputs, ignore));
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(samples) = read.get(&key) {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(samples) = cache.get(&key) {
             return Ok(samples.clone());
         }
         let columns = Columns { targets, inputs: inputs.as_deref(), ignore, ..Columns::default() };
         let samples = Dataset::read(&[path], &layout, columns)?;
-        Ok(read.entry(key).or_insert(Arc::new(samples)).clone())
+        Ok(cache.entry(key).or_insert(Arc::new(samples)).clone())
     }
 }
 
-impl Study for UsersTable {
+impl Study for TableStudy {
     fn kind(&self) -> &'static str {
         "table"
     }
 
-    fn is_list(&self, key: &str) -> bool {
-        ["targets", "inputs", "ignore", "missing"].contains(&key)
-            || models::LIST_SETTINGS.contains(&key)
-    }
-
-    fn each(&self) -> Option<(&'static str, &'static str)> {
+    fn expanded_list(&self) -> Option<(&'static str, &'static str)> {
         Some(("targets", "target"))
     }
 
@@ -110,16 +106,22 @@ impl Study for UsersTable {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (settings, method): (Settings, Method) = (cell.settings()?, cell.method()?);
-        let (samples, share) =
-            (self.samples(cell, &settings)?, settings.test_fraction.unwrap_or(0.2));
-        check::setting("test_fraction", share, share > 0.0 && share < 1.0, "between 0 and 1")?;
-        let count = complete(&samples).count();
+        let settings: Settings = cell.settings()?;
+        let method: Method = cell.method()?;
+        let samples = self.samples(cell, &settings)?;
+        let test_fraction = settings.test_fraction.unwrap_or(0.2);
+        check::setting(
+            "test_fraction",
+            test_fraction,
+            test_fraction > 0.0 && test_fraction < 1.0,
+            "between 0 and 1",
+        )?;
+        let count = complete_rows(&samples).count();
         check::count("complete rows", count, 2, usize::MAX)?;
         check::count("input columns", samples.inputs.len(), 1, usize::MAX)?;
-        method.validate(samples.inputs.len())?;
-        let tested = ((share * count as f64).round() as usize).clamp(1, count - 1);
-        Ok(Box::new(move || settings.run(cell, &method, &samples, tested)))
+        method.validate(samples.inputs.len()).map_err(keyed)?;
+        let test_count = ((test_fraction * count as f64).round() as usize).clamp(1, count - 1);
+        Ok(Box::new(move || settings.run(cell, &method, &samples, test_count)))
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -136,8 +138,8 @@ impl Study for UsersTable {
                 .iter_mut()
                 .for_each(|group| group.rows.retain(|row| row.get("target") == Some(target)));
             for [measure, title, _] in errors {
-                let (title, unit) =
-                    (format!("{target}: {title}"), format!("test error (units of {target})"));
+                let title = format!("{target}: {title}");
+                let unit = format!("test error (units of {target})");
                 panels.push(boxes(results, &groups, [measure, &title, &unit]));
             }
         }
@@ -154,17 +156,17 @@ impl Settings {
         cell: &Cell,
         method: &Method,
         samples: &Dataset,
-        tested: usize,
+        test_count: usize,
     ) -> Result<Outcome, StudyError> {
         let target = self.targets.iter().position(|name| *name == self.target).unwrap_or(0);
         let dimension = samples.inputs.len();
         let inputs: Vec<f64> =
-            complete(samples).flat_map(|row| &row[..dimension]).copied().collect();
-        let outputs: Vec<f64> = complete(samples).map(|row| row[dimension + target]).collect();
+            complete_rows(samples).flat_map(|row| &row[..dimension]).copied().collect();
+        let outputs: Vec<f64> = complete_rows(samples).map(|row| row[dimension + target]).collect();
         let mut rows: Vec<usize> = (0..outputs.len()).collect();
         cell.stream("split").shuffle(&mut rows);
         let [mut test, mut training] =
-            [&rows[..tested], &rows[tested..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
+            [&rows[..test_count], &rows[test_count..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
                 (gather(&inputs, dimension, rows), gather(&outputs, 1, rows))
             });
         if self.scale_inputs.unwrap_or(true) {
@@ -177,7 +179,7 @@ impl Settings {
         let sizes = [
             ("dimension", dimension),
             ("samples", training.outputs.len()),
-            ("test_points", tested),
+            ("test_points", test_count),
         ];
         outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
         outcome.notes = samples.notes.clone();

@@ -7,18 +7,19 @@ use ki::theory::{Assumptions, sample_count};
 use libm::{cos, log, sin};
 use serde::Deserialize;
 
+use crate::errors::keyed;
 use crate::plots::{profile, setting_axis};
 use crate::regression::uniform;
 
-/// The true constant of [`smooth`] in the max norm.
+/// The Lipschitz constant of [`smooth`] in the max norm.
 const TRUE_CONSTANT: f64 = 6.0;
 /// Test points on [0, 1], or along each side of the square.
 const LINE_POINTS: usize = 10_001;
 const SIDE_POINTS: usize = 101;
 
-pub(crate) struct Theory;
+pub(crate) struct TheoryStudy;
 
-/// A result of the paper, which is the kind of a method.
+/// A theorem of the paper. A manifest names it as a method's `kind`.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 enum Theorem {
@@ -70,9 +71,10 @@ impl Theorem {
         }
     }
 
-    /// The worst error, the constant and the bound.
+    /// The largest error, the learnt Lipschitz constant and the theorem's bound.
     fn run(self, cell: &Cell, samples: usize) -> Result<[f64; 3], StudyError> {
-        let (assumed, mut random) = (self.assumptions(), cell.stream("noise"));
+        let assumed = self.assumptions();
+        let mut random = cell.stream("noise");
         let mut noisy = |y: f64| y + random.uniform(-assumed.noise_bound, assumed.noise_bound);
         let (dimension, truth): (_, fn(&[f64]) -> f64) =
             if let Self::Continuous { .. } = self { (1, rough) } else { (2, smooth) };
@@ -80,8 +82,9 @@ impl Theorem {
             .noise_bound(assumed.noise_bound)
             .threshold(assumed.threshold);
         if let Self::Online { roughness, .. } = self {
-            let (mut model, phase, mut worst) =
-                (settings.build()?, cell.stream("path").uniform(0.0, 6.0), 0.0_f64);
+            let mut model = settings.build()?;
+            let phase = cell.stream("path").uniform(0.0, 6.0);
+            let mut worst = 0.0_f64;
             for step in 0..samples {
                 let time = 0.05 * step as f64;
                 let x = [
@@ -97,8 +100,8 @@ impl Theorem {
             return Ok([worst, model.lipschitz(), assumed.online_limit(roughness)?]);
         }
 
-        let ((inputs, exact), queries) =
-            (uniform(cell.stream("inputs"), samples, dimension, truth), grid(dimension));
+        let (inputs, exact) = uniform(cell.stream("inputs"), samples, dimension, truth);
+        let queries = grid(dimension);
         let model = settings.fit(&inputs, &exact.into_iter().map(noisy).collect::<Vec<_>>())?;
         let errors = model
             .predict_batch(&queries)?
@@ -116,7 +119,8 @@ impl Theorem {
                 errors.take_while(enough).fold(f64::INFINITY, f64::min)
             }
             Self::Coverage { .. } => {
-                // With flat outputs and a constant of 1, the ceiling is the distance to the nearest sample.
+                // With flat outputs and a constant of 1, the ceiling is the distance to the nearest
+                // sample.
                 let flat =
                     ki::Settings::new(2).fixed_lipschitz(1.0).fit(&inputs, &vec![0.0; samples])?;
                 let farthest =
@@ -129,21 +133,22 @@ impl Theorem {
     }
 }
 
-impl Study for Theory {
+impl Study for TheoryStudy {
     fn kind(&self) -> &'static str {
         "theory"
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (Settings { samples }, theorem): (_, Theorem) = (cell.settings()?, cell.method()?);
+        let Settings { samples } = cell.settings()?;
+        let theorem: Theorem = cell.method()?;
         check::count("samples", samples, 2, 10_000_000)?;
-        theorem.assumptions().error_bound(0.0, 0.0, 0.0)?;
+        theorem.assumptions().error_bound(0.0, 0.0, 0.0).map_err(keyed)?;
         if let Theorem::Sampling { risk } = theorem {
-            sample_count(1.0, 1.0, 1, 1.0, risk)?;
+            sample_count(1.0, 1.0, 1, 1.0, risk).map_err(keyed)?;
         }
         Ok(Box::new(move || {
-            let ([max_error, lipschitz, bound], mut outcome) =
-                (theorem.run(cell, samples)?, Outcome::default());
+            let [max_error, lipschitz, bound] = theorem.run(cell, samples)?;
+            let mut outcome = Outcome::default();
             outcome.add([("max_error", max_error), ("lipschitz", lipschitz), ("bound", bound)]);
             outcome
                 .measures

@@ -12,7 +12,7 @@ use polars::prelude::{
 use crate::{Error, Problem, Table, Value};
 
 impl Table {
-    /// Reads a Parquet file. Columns that are neither numbers nor truth values become text.
+    /// Reads a Parquet file. Columns that are neither numbers nor booleans become text.
     pub fn read(path: &Path) -> Result<Self, Error> {
         Self::from_bytes(std::fs::read(path).map_err(|cause| Problem::Io(cause).at(path))?, path)
     }
@@ -41,7 +41,7 @@ impl Table {
     }
 }
 
-/// Runs a call of polars, which panics on some damaged files.
+/// Calls polars, and turns a panic into an error, since it panics on some damaged files.
 pub(crate) fn guarded<T>(call: impl FnOnce() -> PolarsResult<T>) -> Result<T, Problem> {
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(result) => result.map_err(|cause| Problem::Parquet(cause.to_string())),
@@ -62,10 +62,10 @@ fn decode(mut reader: ParquetReader<Cursor<Vec<u8>>>) -> PolarsResult<Table> {
 fn from_polars(column: &Column) -> PolarsResult<Vec<Option<Value>>> {
     Ok(match column.dtype() {
         DataType::Boolean => column.bool()?.iter().map(|cell| cell.map(Value::Bool)).collect(),
-        kind if kind.is_integer() && *kind != DataType::UInt64 => {
+        dtype if dtype.is_integer() && *dtype != DataType::UInt64 => {
             column.cast(&DataType::Int64)?.i64()?.iter().map(|cell| cell.map(Value::Int)).collect()
         }
-        kind if kind.is_primitive_numeric() || kind.is_decimal() => column
+        dtype if dtype.is_primitive_numeric() || dtype.is_decimal() => column
             .cast(&DataType::Float64)?
             .f64()?
             .iter()
@@ -83,11 +83,11 @@ fn from_polars(column: &Column) -> PolarsResult<Vec<Option<Value>>> {
 fn to_polars(name: &str, cells: &[Option<Value>]) -> Column {
     fn all<T>(
         cells: &[Option<Value>],
-        as_kind: impl Fn(&Value) -> Option<T>,
+        convert: impl Fn(&Value) -> Option<T>,
     ) -> Option<Vec<Option<T>>> {
         cells
             .iter()
-            .map(|cell| cell.as_ref().map_or(Some(None), |value| as_kind(value).map(Some)))
+            .map(|cell| cell.as_ref().map_or(Some(None), |value| convert(value).map(Some)))
             .collect()
     }
     let has_values = cells.iter().any(Option::is_some);

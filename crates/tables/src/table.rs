@@ -1,3 +1,5 @@
+//! A small table in memory, whose cells may be of mixed types.
+
 use std::fmt;
 
 use indexmap::IndexMap;
@@ -18,7 +20,7 @@ impl Value {
         Self::Float(format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value))
     }
 
-    /// The value, if it is a number of either kind.
+    /// The value, if it is an integer or a float.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Int(value) => Some(value as f64),
@@ -28,8 +30,8 @@ impl Value {
     }
 }
 
-/// Numbers are equal across their kinds, and anything else is equal if it prints the same. So a value
-/// equals what it becomes in a column of mixed kinds.
+/// Integers and floats are compared by value, and anything else by its printed form. So a value
+/// still equals itself after Parquet has stored its column as a wider type.
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other, self.number(), other.number()) {
@@ -73,7 +75,7 @@ impl From<&str> for Value {
     }
 }
 
-/// Named columns of equal length, and text about them.
+/// Named columns of equal length, with key-value metadata.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     pub(crate) columns: IndexMap<String, Vec<Option<Value>>>,

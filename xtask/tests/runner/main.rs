@@ -35,6 +35,14 @@ kind = "gp"
 optimise = false
 "#;
 
+/// [`SMALL`] with a second method that passes validation, but fails in a run on 20 samples.
+fn failing() -> String {
+    SMALL.replace("\"gp\"\noptimise = false", "'gl'\nselector = 'k-fold'\nfolds = 21")
+}
+
+/// A part of that failure's message.
+const FAILURE: &str = "is 20, but must be from 21 to";
+
 /// An empty folder in which the command runs.
 struct Folder(TempDir);
 
@@ -90,8 +98,8 @@ impl Folder {
         paths.filter_map(|path| Some((path.clone(), fs::read(path).ok()?))).collect()
     }
 
-    /// The lines in a run's kept files.
-    fn kept(&self, out: &str) -> usize {
+    /// The number of records in a run's cache.
+    fn cached(&self, out: &str) -> usize {
         self.files(&format!("{out}/kept")).values().flatten().filter(|&&byte| byte == b'\n').count()
     }
 
@@ -103,7 +111,8 @@ impl Folder {
 /// Rewrites a table. `change` gives a cell's new content; a cell is dropped where it gives `None`,
 /// and a row with its `cell`.
 fn edit(path: &Path, change: impl Fn(Row<'_>, &str) -> Option<Option<Value>>) {
-    let (old, mut new) = (Table::read(path).unwrap(), Table::default());
+    let old = Table::read(path).unwrap();
+    let mut new = Table::default();
     for row in old.rows().filter(|&row| change(row, "cell").is_some()) {
         new.push(old.names().filter_map(|name| Some((name, change(row, name)?))));
     }

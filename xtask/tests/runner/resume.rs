@@ -1,10 +1,10 @@
-//! Kept cells: interruptions, damage, failures and shards.
+//! The cache of cells: interruptions, damage, failures and shards.
 
 use std::fs;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::{Folder, SMALL, root};
+use crate::{FAILURE, Folder, SMALL, failing, root};
 
 #[test]
 fn twenty_kills_change_no_bit() {
@@ -12,16 +12,17 @@ fn twenty_kills_change_no_bit() {
     folder.check("reproduce small.toml --out whole", true, "240 cells in");
     let mut random = wingrock::Stream::named(["kills"]);
     for _ in 0..20 {
-        let (before, mut command) = (folder.kept("out"), folder.command("reproduce small.toml"));
+        let before = folder.cached("out");
+        let mut command = folder.command("reproduce small.toml");
         let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        while folder.kept("out") == before && run.try_wait().unwrap().is_none() {
+        while folder.cached("out") == before && run.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(1));
         }
         std::thread::sleep(Duration::from_secs_f64(0.02 * random.unit()));
         run.kill().and_then(|()| run.wait()).unwrap();
     }
     assert!(!folder.check("reproduce small.toml", true, "kept from before").contains("and 0 kept"));
-    assert_eq!(folder.kept("out"), 240, "no cell ran twice");
+    assert_eq!(folder.cached("out"), 240, "no cell ran twice");
     folder.same("whole", "out");
 }
 
@@ -42,7 +43,7 @@ fn runs_at_once_and_shards_share_a_folder() {
             });
         }
     });
-    assert!(folder.kept("parts") == 12 && !folder.path("parts/small.parquet").exists());
+    assert!(folder.cached("parts") == 12 && !folder.path("parts/small.parquet").exists());
     folder.check("reproduce small.toml --out parts", true, "small: 0 cells in");
     folder.same("whole", "out");
     folder.same("whole", "parts");
@@ -108,7 +109,7 @@ fn damage_costs_only_the_cells_that_it_hits() {
 #[test]
 fn a_disk_without_room_harms_nothing() {
     let folder = Folder::with(SMALL);
-    let cramped = |blocks: &str, arguments: &str| {
+    let with_file_size_limit = |blocks: &str, arguments: &str| {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {arguments}");
         folder.expect(
             Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_xtask")]),
@@ -118,28 +119,27 @@ fn a_disk_without_room_harms_nothing() {
     };
     folder.check("reproduce small.toml --out whole", true, "");
     folder.check("bless --out whole --into stored", true, "");
-    cramped("2", "reproduce small.toml");
+    with_file_size_limit("2", "reproduce small.toml");
     assert!(!folder.path("out/small.parquet").exists());
     folder.check("reproduce small.toml", true, "");
     folder.same("whole", "out");
 
     // There is room for the table, but not for its figure.
     let before = ["stored", "stored/figures"].map(|name| folder.files(name));
-    cramped("40", "bless small --into stored");
+    with_file_size_limit("40", "bless small --into stored");
     assert!(before == ["stored", "stored/figures"].map(|name| folder.files(name)));
 }
 
 #[test]
 fn a_failing_cell_stops_no_other_and_can_be_run_alone() {
-    let folder = Folder::with(SMALL);
+    let folder = Folder::with(&failing());
     let text = folder.check(
-        "reproduce small.toml --quick --set samples=[20001,20]",
+        "reproduce small.toml --quick --set samples=[20,30]",
         false,
-        "samples = 20001) failed: `samples of",
+        "samples = 20) failed: `samples for",
     );
     assert_eq!(folder.table("out/small.parquet").len(), 3);
     let alone = text.split("To run it alone: ").nth(1).unwrap().lines().next().unwrap();
-    let text =
-        folder.expect(Command::new("sh").args(["-c", alone]), false, "must be from 1 to 20000");
+    let text = folder.expect(Command::new("sh").args(["-c", alone]), false, FAILURE);
     assert!(text.contains("small: 1 cells in"), "{text}");
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::Duration;
 
-use crate::{Folder, SMALL};
+use crate::{FAILURE, Folder, SMALL, failing};
 
 /// A command that is waiting for its job.
 struct Waiting {
@@ -59,14 +59,14 @@ fn tasks(job: &str) -> String {
     slurm(&format!("squeue --noheader --jobs={job} --format=%K"))
 }
 
-/// What is in `out/slurm` under names that start so.
+/// What is in `out/slurm` whose names have this prefix.
 fn entries(folder: &Folder, start: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder.path("out/slurm")).unwrap().map(Result::unwrap);
     let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(start));
     named.map(|entry| entry.path()).collect()
 }
 
-/// A `PATH` on which a script stands before one of Slurm's commands. It can call that as `$real`.
+/// A `PATH` on which a script shadows one of Slurm's commands. It can call that as `$real`.
 fn path_with_wrapper(folder: &Folder, command: &str, script: &str) -> String {
     let path = std::env::var("PATH").unwrap();
     let mut places = std::env::split_paths(&path).map(|folder| folder.join(command));
@@ -89,18 +89,19 @@ fn a_cancelled_task_is_made_up_by_a_repeat() {
     slurm(&format!("scontrol release {}", first.job));
     first.finish(false, "4 cells have no result");
     folder.check(run, true, "Waiting for 1 Slurm tasks");
-    assert_eq!(folder.kept("out"), 12);
+    assert_eq!(folder.cached("out"), 12);
     folder.same("whole", "out");
 }
 
 #[test]
 #[ignore = "needs Slurm"]
 fn names_stay_text_and_causes_come_back() {
-    let (folder, name) = (Folder::with(""), "a 'b' \"$(touch made)\" <script> %j");
-    fs::write(folder.path(&format!("{name}.toml")), SMALL).unwrap();
-    let mut command = folder.command("reproduce --quick --slurm --tasks 1 --set samples=20,20001");
+    let folder = Folder::with("");
+    let name = "a 'b' \"$(touch made)\" <script> %j";
+    fs::write(folder.path(&format!("{name}.toml")), failing()).unwrap();
+    let mut command = folder.command("reproduce --quick --slurm --tasks 1 --set samples=20,30");
     command.arg(format!("{name}.toml")).args(["--out", name]);
-    folder.expect(&mut command, false, "must be from 1 to 20000");
+    folder.expect(&mut command, false, FAILURE);
     assert_eq!(folder.table(&format!("{name}/{name}.parquet")).len(), 3);
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
     folder.check("reproduce regression-1d --slurm -- --partition=none", false, "nvalid partition");
@@ -135,14 +136,14 @@ fn a_repeat_waits_for_the_array_that_is_queued() {
     let job = Waiting::submit(&folder, &format!("{run} -- --hold --job-name=mine")).interrupt();
     // What the array has done by the time of the repeat counts, even with `--fresh`.
     slurm(&format!("scontrol release {job}_0"));
-    while folder.kept("out") < 6 {
+    while folder.cached("out") < 6 {
         std::thread::sleep(Duration::from_millis(100));
     }
     let repeat = Waiting::start(folder.command(run).env("SQUEUE_STATES", "FAILED"), "Slurm job ");
     assert_eq!(repeat.job, job);
     slurm(&format!("scontrol release {job}_1"));
     repeat.finish(true, "12 of 12 cells collected");
-    assert_eq!((entries(&folder, "job-").len(), folder.kept("out")), (1, 12));
+    assert_eq!((entries(&folder, "job-").len(), folder.cached("out")), (1, 12));
 }
 
 #[test]
@@ -155,7 +156,7 @@ fn a_longer_sweep_adds_only_what_the_queued_array_lacks() {
     let mut longer = Waiting::start(&mut folder.command(longer), "Slurm job ");
     slurm(&format!("scontrol release {job}"));
     assert!(longer.command.wait().unwrap().success());
-    assert_eq!((folder.table("out/small.parquet").len(), folder.kept("out")), (16, 16));
+    assert_eq!((folder.table("out/small.parquet").len(), folder.cached("out")), (16, 16));
 }
 
 #[test]
@@ -166,7 +167,7 @@ fn two_commands_at_once_submit_one_array() {
     let commands = [(); 2]
         .map(|()| folder.command(run).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
     assert!(commands.map(|mut command| command.wait().unwrap().success()) == [true; 2]);
-    assert_eq!((entries(&folder, "job-").len(), folder.kept("out")), (1, 12));
+    assert_eq!((entries(&folder, "job-").len(), folder.cached("out")), (1, 12));
 }
 
 /// As a list, every other shard of 4,000 would take 9,444 bytes.
@@ -236,10 +237,9 @@ fn an_array_shrinks_to_the_limit_on_submitted_jobs() {
 fn a_quiet_sbatch_and_a_failed_task_lose_no_result() {
     // `sbatch` takes any unambiguous start of an option.
     for quiet in ["--quiet", "--qui"] {
-        let folder = Folder::with(SMALL);
-        let run = "reproduce small.toml --quick --set samples=20,20001 --slurm --tasks 1 --";
-        Waiting::submit(&folder, &format!("{run} {quiet}"))
-            .finish(false, "must be from 1 to 20000");
+        let folder = Folder::with(&failing());
+        let run = "reproduce small.toml --quick --set samples=20,30 --slurm --tasks 1 --";
+        Waiting::submit(&folder, &format!("{run} {quiet}")).finish(false, FAILURE);
         assert_eq!(folder.table("out/small.parquet").len(), 3);
     }
 }

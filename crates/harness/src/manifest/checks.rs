@@ -3,17 +3,16 @@
 use std::collections::HashSet;
 
 use super::{Axis, Document, Manifest, require};
-use crate::cell::OWN_COLUMNS;
-use crate::error::Fault;
-use crate::selector::Selector;
-use crate::sweep::{MOST_CELLS, Sweep, stored};
+use crate::error::LocatedError;
+use crate::settings::{MAX_CELLS, Selector, Sweep, table_value};
+use crate::study::ID_COLUMNS;
 
 impl Manifest {
     /// Whether some cell has this value in this column.
-    pub fn takes(&self, column: &str, value: &tables::Value) -> bool {
+    pub fn has_value(&self, column: &str, value: &tables::Value) -> bool {
         let in_sweep = |axis: &Axis| match &axis.sweep {
             Sweep::Values(values) => {
-                &*axis.key == column && values.iter().any(|v| stored(v) == *value)
+                &*axis.key == column && values.iter().any(|v| table_value(v) == *value)
             }
             Sweep::Uniform(..) => false,
         };
@@ -25,64 +24,73 @@ impl Manifest {
         }
     }
 
-    pub(super) fn check_grid(&self) -> Result<(), Fault> {
-        let (count, at) = (
-            self.cell_count(),
-            self.document.trials.as_ref().map_or(0, |trials| trials.span().start),
-        );
-        require((1..=MOST_CELLS).contains(&count), at, || {
+    pub(super) fn check_grid(&self) -> Result<(), LocatedError> {
+        let count = self.cell_count();
+        let offset = self.document.trials.as_ref().map_or(0, |trials| trials.span().start);
+        require((1..=MAX_CELLS).contains(&count), offset, || {
             format!(
-                "the trials, methods and settings make {count} cells, but must make from 1 to {MOST_CELLS}"
+                "the trials, methods and settings make {count} cells, but must make from 1 to {MAX_CELLS}"
             )
         })?;
         let mut labels = HashSet::new();
         for method in &self.methods {
-            require(labels.insert(&method.label), method.at, || {
+            require(labels.insert(&method.label), method.grid.offset, || {
                 format!("two methods have the label {:?}", method.label)
             })?;
-            let mut keys = HashSet::from(OWN_COLUMNS);
-            for axis in self.shared.iter().chain(&method.axes) {
-                require(keys.insert(&axis.key), axis.at, || {
+            let mut keys = HashSet::from(ID_COLUMNS);
+            for axis in self.shared.axes.iter().chain(&method.grid.axes) {
+                require(keys.insert(&axis.key), axis.offset, || {
                     format!("`{}` is already the name of a column", axis.key)
                 })?;
             }
         }
+        Ok(())
+    }
+
+    pub(super) fn check_distinct_values(&self) -> Result<(), LocatedError> {
         self.all_axes().try_for_each(|axis| {
             let Sweep::Values(values) = &axis.sweep else { return Ok(()) };
             let distinct: HashSet<String> =
-                values.iter().map(|value| stored(value).to_string()).collect();
-            require(distinct.len() == values.len(), axis.at, || {
+                values.iter().map(|value| table_value(value).to_string()).collect();
+            require(distinct.len() == values.len(), axis.offset, || {
                 format!("`{}` has a value twice", axis.key)
             })
         })
     }
 
     /// Checks that the other sections name only things that exist.
-    pub(super) fn check_references(&self) -> Result<(), Fault> {
-        let selects = |selector: &Selector, at| {
+    pub(super) fn check_references(&self) -> Result<(), LocatedError> {
+        let check_selector = |selector: &Selector, offset| {
             selector.pairs().try_for_each(|(key, value)| {
-                require(self.takes(key, &value), at, || format!("no cell has `{key}` = {value}"))
+                require(self.has_value(key, &value), offset, || {
+                    format!("no cell has `{key}` = {value}")
+                })
             })
         };
         let Document { quick, tolerances, figures, claims, assumed, .. } = &self.document;
-        quick.iter().try_for_each(|quick| selects(quick.get_ref(), quick.span().start))?;
-        tolerances.iter().try_for_each(|rule| selects(&rule.get_ref().rows, rule.span().start))?;
-        for (figure, at) in figures.iter().map(|figure| (figure.get_ref(), figure.span().start)) {
+        quick.iter().try_for_each(|quick| check_selector(quick.get_ref(), quick.span().start))?;
+        tolerances
+            .iter()
+            .try_for_each(|rule| check_selector(&rule.get_ref().rows, rule.span().start))?;
+        for (figure, offset) in figures.iter().map(|figure| (figure.get_ref(), figure.span().start))
+        {
             let plots = self.study.plots();
-            require(plots.contains(&&*figure.plot), at, || {
+            require(plots.contains(&&*figure.plot), offset, || {
                 format!("unknown plot {:?}, expected one of {plots:?}", figure.plot)
             })?;
             let plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-            require(!figure.name.is_empty() && figure.name.chars().all(plain), at, || {
+            require(!figure.name.is_empty() && figure.name.chars().all(plain), offset, || {
                 "a figure's name must be made of letters, digits, `-` and `_`".into()
             })?;
-            selects(&figure.rows, at)?;
+            check_selector(&figure.rows, offset)?;
         }
-        for (claim, at) in claims.iter().map(|claim| (claim.get_ref(), claim.span().start)) {
-            require(claim.is_testable(), at, || "a claim needs `below`, `above` or `is`".into())?;
-            claim.selectors().try_for_each(|selector| selects(selector, at))?;
+        for (claim, offset) in claims.iter().map(|claim| (claim.get_ref(), claim.span().start)) {
+            require(claim.is_testable(), offset, || {
+                "a claim needs `below`, `above` or `is`".into()
+            })?;
+            claim.selectors().try_for_each(|selector| check_selector(selector, offset))?;
             for name in &claim.assumes {
-                require(assumed.contains_key(name), at, || {
+                require(assumed.contains_key(name), offset, || {
                     format!("`{name}` is not under [assumed]")
                 })?;
             }

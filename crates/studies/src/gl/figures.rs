@@ -28,13 +28,13 @@ pub(super) fn ratios(results: &View<'_>, by: &str) -> Figure {
             .iter()
             .map(|group| group.label.replacen("gl-", "gl\n", 1).replacen("lacki-", "lacki\n", 1));
         let panel = Panel::new(format!("{by}: {value}"), Axis::categories(names), Axis::log(unit));
-        groups.iter().zip(0..).fold(panel, |panel, (group, place)| {
+        groups.iter().zip(0..).fold(panel, |panel, (group, position)| {
             let ratios =
                 group.rows.iter().filter(|row| row.get(by) == Some(value)).filter_map(ratio);
             panel.with(
                 "",
                 colour(results, group.method),
-                Mark::Box(f64::from(place), ratios.collect()),
+                Mark::Box(f64::from(position), ratios.collect()),
             )
         })
     };
@@ -46,7 +46,8 @@ fn log_line(points: &[(f64, f64)]) -> ((f64, f64), f64) {
     let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
         points.iter().map(value).sum::<f64>() / points.len() as f64
     };
-    let (x, y) = (mean(&|point| point.0.ln()), mean(&|point| point.1.ln()));
+    let x = mean(&|point| point.0.ln());
+    let y = mean(&|point| point.1.ln());
     let slope = mean(&|point| (point.0.ln() - x) * (point.1.ln() - y))
         / mean(&|point| (point.0.ln() - x).powi(2));
     ((x.exp(), y.exp()), slope)
@@ -55,8 +56,8 @@ fn log_line(points: &[(f64, f64)]) -> ((f64, f64), f64) {
 /// The error against the number of samples, beside a line of the paper's slope through its centre.
 pub(super) fn rate(results: &View<'_>) -> Figure {
     let panel = |group: &Group<'_>| {
-        let (profile, colour) =
-            (profile(group, "samples", "squared_error"), colour(results, group.method));
+        let profile = profile(group, "samples", "squared_error");
+        let colour = colour(results, group.method);
         let means: Vec<(f64, f64)> = profile.iter().map(|point| (point.0, point.1)).collect();
         let ((x, y), slope) = log_line(&means);
         let band = profile
@@ -83,10 +84,11 @@ pub(super) fn rate(results: &View<'_>) -> Figure {
     Figure::new(3, results.groups(&["samples"]).iter().map(panel).collect())
 }
 
-/// How the first run of each method made its choice.
+/// The selection criterion in the first run of each method, with the chosen candidate and its fit.
 pub(super) fn criterion(results: &View<'_>) -> Figure {
     let panels = |group: &Group<'_>| {
-        let (row, colour) = (group.rows[0], colour(results, group.method));
+        let row = group.rows[0];
+        let colour = colour(results, group.method);
         let chosen =
             ["chosen_radius", "chosen_width"].map(|column| row.number(column).unwrap_or(f64::NAN));
         let mut grid =
@@ -112,7 +114,8 @@ pub(super) fn criterion(results: &View<'_>) -> Figure {
             ("compared with the chosen", Colour::BLUE, dots(1.0)),
         ];
 
-        // Far past the choice the two parts only cancel, and would flatten the rest.
+        // At radii far above the chosen one, the two parts are large and cancel, which would swamp
+        // the axis.
         let near = grid
             .iter()
             .filter(|c| c[1] == chosen[1] && (chosen[0] == 0.0 || c[0] <= 4.0 * chosen[0]));

@@ -1,17 +1,19 @@
-//! Goldenshluger–Lepski selection beside its rivals. The paper has no experiments; these are ours.
+//! Goldenshluger–Lepski selection compared with other selectors and methods. The paper has no
+//! experiments; these are ours.
 
 mod figures;
 mod targets;
 
 use base::check::{self, NoEffect};
-use harness::{Cell, Job, Outcome, Study, StudyError, View};
+use harness::{Cell, Job, Outcome, SettingError, Study, StudyError, View};
 use models::{Data, GlMethod, Method, NoSettings};
 use serde::Deserialize;
 
+use crate::errors::keyed;
 use crate::scoring::score;
 use targets::Target;
 
-pub(crate) struct Lepski;
+pub(crate) struct GlStudy;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,20 +39,16 @@ struct Settings {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Contender {
+enum Estimator {
     /// The automatic candidate with the least test error: what a perfect selector would choose.
     Best(NoSettings),
     #[serde(skip)]
     Method(Method),
 }
 
-impl Study for Lepski {
+impl Study for GlStudy {
     fn kind(&self) -> &'static str {
         "gl"
-    }
-
-    fn is_list(&self, key: &str) -> bool {
-        models::LIST_SETTINGS.contains(&key)
     }
 
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
@@ -69,8 +67,8 @@ impl Study for Lepski {
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
         let settings: Settings = cell.settings()?;
-        let contender =
-            if cell.kind() == "best" { cell.method()? } else { Contender::Method(cell.method()?) };
+        let estimator =
+            if cell.kind() == "best" { cell.method()? } else { Estimator::Method(cell.method()?) };
         let dimension = settings.target.dimension();
         check::count("samples", settings.samples, 1, 10_000_000)?;
         check::count("test_points", settings.test_points, 1, 10_000_000)?;
@@ -82,13 +80,14 @@ impl Study for Lepski {
         )?;
         check::non_negative("noise_deviation", settings.noise_deviation)?;
         if settings.beta.is_some() != matches!(settings.target, Target::Weierstrass) {
-            return Err("`beta` is needed by the target `weierstrass`, and by no other".into());
+            let message = "`beta` is needed by the target `weierstrass`, and by no other";
+            return Err(SettingError::new("beta", message).into());
         }
         check::positive("beta", settings.beta.unwrap_or(1.0))?;
-        if let Contender::Method(method) = &contender {
-            method.validate(dimension)?;
+        if let Estimator::Method(method) = &estimator {
+            method.validate(dimension).map_err(keyed)?;
         }
-        Ok(Box::new(move || settings.run(cell, &contender)))
+        Ok(Box::new(move || settings.run(cell, &estimator)))
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -129,9 +128,9 @@ impl Settings {
         })
     }
 
-    fn run(&self, cell: &Cell, contender: &Contender) -> Result<Outcome, StudyError> {
-        let ((inputs, mut outputs), mut random) =
-            (self.draw(cell, "inputs", self.samples), self.stream(cell, "noise"));
+    fn run(&self, cell: &Cell, estimator: &Estimator) -> Result<Outcome, StudyError> {
+        let (inputs, mut outputs) = self.draw(cell, "inputs", self.samples);
+        let mut random = self.stream(cell, "noise");
         for y in &mut outputs {
             *y += self.noise_deviation
                 * match self.noise {
@@ -139,13 +138,13 @@ impl Settings {
                     Noise::Gaussian => random.normal(),
                 };
         }
-        let ((queries, truth), dimension) =
-            (self.draw(cell, "test inputs", self.test_points), self.target.dimension());
+        let (queries, truth) = self.draw(cell, "test inputs", self.test_points);
+        let dimension = self.target.dimension();
         let [training, test] = [(&inputs, &outputs), (&queries, &truth)]
             .map(|(inputs, outputs)| Data { inputs, dimension, outputs });
         let mut outcome = Outcome::default();
-        let squared_error = match contender {
-            Contender::Best(_) => {
+        let squared_error = match estimator {
+            Estimator::Best(_) => {
                 let errors = GlMethod::default().settings(training)?.test_errors(
                     (&inputs, &outputs),
                     (&queries, &truth),
@@ -153,14 +152,14 @@ impl Settings {
                 )?;
                 errors.into_iter().fold(f64::INFINITY, f64::min)
             }
-            Contender::Method(method) => {
+            Estimator::Method(method) => {
                 outcome = score(|data| method.fit(data, models::UNWATCHED), training, test)?.1;
                 let rms_error = outcome.measures.iter().find(|measure| measure.0 == "rms_error");
                 rms_error.and_then(|measure| measure.1.number()).unwrap_or(f64::NAN).powi(2)
             }
         };
         outcome.add([("squared_error", squared_error)]);
-        if let (Contender::Method(Method::Gl(method)), 1..) = (contender, self.curve_points) {
+        if let (Estimator::Method(Method::Gl(method)), 1..) = (estimator, self.curve_points) {
             self.trace(method, training, &mut outcome)?;
         }
         Ok(outcome)
@@ -180,9 +179,8 @@ impl Settings {
             |x| self.truth(x),
             outcome,
         )?;
-        let (Some(criterion), chosen) = (&fit.criterion, fit.candidates[fit.chosen]) else {
-            return Ok(());
-        };
+        let Some(criterion) = &fit.criterion else { return Ok(()) };
+        let chosen = fit.candidates[fit.chosen];
         outcome.add([
             ("chosen_width", chosen.width.unwrap_or(1.0)),
             ("chosen_radius", chosen.radius),

@@ -3,7 +3,7 @@ use std::f64::consts::{PI, TAU};
 use libm::{cos, exp, exp2, sin};
 use serde::Deserialize;
 
-/// Functions on the unit cube, from smooth to broken and from one input to ten.
+/// Functions on the unit cube, from smooth to discontinuous and from one input to ten.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Target {

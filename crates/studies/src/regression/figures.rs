@@ -16,7 +16,8 @@ pub(super) fn fits(results: &View<'_>, with_envelope: bool) -> Figure {
 }
 
 pub(crate) fn fit_panel<'a>(results: &View<'a>, group: &Group<'a>, with_envelope: bool) -> Panel {
-    let (row, colour) = (group.rows[0], colour(results, group.method));
+    let row = group.rows[0];
+    let colour = colour(results, group.method);
     let curve = |name, y| pairs(results.curve(row, name, ["x", y]));
     let mut panel = Panel::new(&group.label, Axis::linear("input x"), Axis::linear("output"));
     let facts = [("threshold", "λ", 0), ("lipschitz", "L", 2), ("rms_error", "RMS error", 3)].map(

@@ -11,12 +11,13 @@ use models::{Data, Method, Regressor};
 use serde::Deserialize;
 
 pub(crate) use self::figures::fit_panel;
+use crate::errors::keyed;
 use crate::scoring::{MEASURES, score};
 
-/// The most numbers in the training or the test inputs of a cell.
-const MOST_VALUES: usize = 1 << 28;
+/// The limit on the numbers in the training or the test inputs of a cell.
+const MAX_VALUES: usize = 1 << 28;
 
-pub(crate) struct Regression;
+pub(crate) struct RegressionStudy;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,7 +45,7 @@ struct Settings {
     target: Target,
     dimension: usize,
     samples: usize,
-    /// The noise is uniform within this of 0.
+    /// The half-width of the uniform noise.
     noise: f64,
     test_points: usize,
     /// Points at which to store the predictor, for one input.
@@ -52,13 +53,9 @@ struct Settings {
     curve_points: usize,
 }
 
-impl Study for Regression {
+impl Study for RegressionStudy {
     fn kind(&self) -> &'static str {
         "regression"
-    }
-
-    fn is_list(&self, key: &str) -> bool {
-        models::LIST_SETTINGS.contains(&key)
     }
 
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
@@ -66,11 +63,12 @@ impl Study for Regression {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (settings, method): (Settings, Method) = (cell.settings()?, cell.method()?);
+        let settings: Settings = cell.settings()?;
+        let method: Method = cell.method()?;
         let Settings { target, dimension, samples, noise, test_points, curve_points } = settings;
         check::count("dimension", dimension, if let Target::F2 = target { 2 } else { 1 }, 65_536)?;
-        check::count("samples", samples, 1, MOST_VALUES / dimension)?;
-        check::count("test_points", test_points, 1, MOST_VALUES / dimension)?;
+        check::count("samples", samples, 1, MAX_VALUES / dimension)?;
+        check::count("test_points", test_points, 1, MAX_VALUES / dimension)?;
         check::count("curve_points", curve_points, 0, 100_000)?;
         check::setting(
             "curve_points",
@@ -79,7 +77,7 @@ impl Study for Regression {
             "0 unless `dimension` is 1",
         )?;
         check::non_negative("noise", noise)?;
-        method.validate(dimension)?;
+        method.validate(dimension).map_err(keyed)?;
         Ok(Box::new(move || settings.run(cell, &method)))
     }
 
@@ -99,12 +97,13 @@ impl Settings {
     fn run(&self, cell: &Cell, method: &Method) -> Result<Outcome, StudyError> {
         let truth = |x: &[f64]| self.target.at(x);
         let draw = |name, count| uniform(cell.stream(name), count, self.dimension, truth);
-        let ((inputs, mut outputs), mut noise) =
-            (draw("inputs", self.samples), cell.stream("noise"));
+        let (inputs, mut outputs) = draw("inputs", self.samples);
+        let mut noise = cell.stream("noise");
         outputs.iter_mut().for_each(|y| *y += noise.uniform(-self.noise, self.noise));
-        let (queries, answers) = draw("test inputs", self.test_points);
+        let (queries, expected) = draw("test inputs", self.test_points);
         let data = |inputs, outputs| Data { inputs, dimension: self.dimension, outputs };
-        let (training, test) = (data(&inputs, &outputs), data(&queries, &answers));
+        let training = data(&inputs, &outputs);
+        let test = data(&queries, &expected);
         let (model, mut outcome) =
             score(|data| method.fit(data, models::UNWATCHED), training, test)?;
         if self.curve_points > 0 {
@@ -114,7 +113,7 @@ impl Settings {
     }
 }
 
-/// Uniform inputs on the unit cube, and a target there.
+/// Uniform inputs on the unit cube, and the target's exact values at them.
 pub(crate) fn uniform(
     mut random: Stream,
     count: usize,

@@ -21,16 +21,16 @@ const STATES: [[&str; 4]; 2] = [
 ];
 
 /// The first run of a group, as panels against time.
-struct Flight<'a, 'b> {
+struct RunPlots<'a, 'b> {
     results: &'b View<'a>,
     group: &'b Group<'a>,
 }
 
-fn each_flight<T>(results: &View<'_>, draw: impl Fn(Flight<'_, '_>) -> T) -> Vec<T> {
-    results.groups(&[]).iter().map(|group| draw(Flight { results, group })).collect()
+fn each_run<T>(results: &View<'_>, draw: impl Fn(RunPlots<'_, '_>) -> T) -> Vec<T> {
+    results.groups(&[]).iter().map(|group| draw(RunPlots { results, group })).collect()
 }
 
-impl Flight<'_, '_> {
+impl RunPlots<'_, '_> {
     fn path<const N: usize>(&self, columns: [&str; N]) -> Vec<[f64; N]> {
         self.results.curve(self.group.rows[0], "path", columns)
     }
@@ -49,17 +49,18 @@ impl Flight<'_, '_> {
         panel
     }
 
-    /// A column of the method's, over the one that it should follow.
-    fn following(&self, [ours, theirs]: [&str; 2], label: &str, y: Axis) -> Panel {
+    /// A column of the run, and as a dashed line the column that it should track.
+    fn tracking(&self, [actual, desired]: [&str; 2], label: &str, y: Axis) -> Panel {
         let line = |column, stroke| Mark::Line(pairs(self.path(["time", column])), stroke);
-        let panel = self.panel(y).with(self.group.method, self.colour(), line(ours, Stroke::Solid));
-        panel.with(label, Colour::BLACK, line(theirs, Stroke::Dashed))
+        let panel =
+            self.panel(y).with(self.group.method, self.colour(), line(actual, Stroke::Solid));
+        panel.with(label, Colour::BLACK, line(desired, Stroke::Dashed))
     }
 
-    fn difference(&self, [ours, theirs]: [&str; 2], y: Axis) -> Panel {
+    fn difference(&self, [actual, desired]: [&str; 2], y: Axis) -> Panel {
         let size = |difference: f64| if y.log { difference.abs() } else { difference };
         let points = self
-            .path(["time", ours, theirs])
+            .path(["time", actual, desired])
             .into_iter()
             .map(|[t, a, b]| (t, size(b - a)))
             .collect();
@@ -67,8 +68,8 @@ impl Flight<'_, '_> {
     }
 
     fn errors(&self) -> [Panel; 2] {
-        STATES.map(|[ours, theirs, name, unit]| {
-            self.difference([ours, theirs], Axis::linear(format!("{name} error ({unit})")))
+        STATES.map(|[actual, desired, name, unit]| {
+            self.difference([actual, desired], Axis::linear(format!("{name} error ({unit})")))
         })
     }
 }
@@ -78,30 +79,29 @@ pub(super) fn measures(results: &View<'_>) -> Figure {
 }
 
 pub(super) fn tracking(results: &View<'_>) -> Figure {
-    Figure::new(2, each_flight(results, |flight| flight.errors()).concat())
+    Figure::new(2, each_run(results, |run| run.errors()).concat())
 }
 
 pub(super) fn prediction(results: &View<'_>) -> Figure {
     let axis = || Axis::linear("drift (deg/s²)");
-    let mut panels = each_flight(results, |flight| {
-        flight.following(["prediction", "drift"], "true drift", axis())
-    });
+    let mut panels =
+        each_run(results, |run| run.tracking(["prediction", "drift"], "true drift", axis()));
     share_y(
         &mut panels,
-        each_flight(results, |flight| flight.path(["prediction", "drift"])).concat().concat(),
+        each_run(results, |run| run.path(["prediction", "drift"])).concat().concat(),
     );
     Figure::new(2, panels)
 }
 
 /// A column for each method: its states, their errors, and the error of its prediction.
 pub(super) fn recovery(results: &View<'_>) -> Figure {
-    let columns = each_flight(results, |flight| {
-        let states = STATES.map(|[ours, theirs, name, unit]| {
-            flight.following([ours, theirs], "reference", Axis::linear(format!("{name} ({unit})")))
+    let columns = each_run(results, |run| {
+        let states = STATES.map(|[actual, desired, name, unit]| {
+            run.tracking([actual, desired], "reference", Axis::linear(format!("{name} ({unit})")))
         });
         let prediction =
-            flight.difference(["prediction", "drift"], Axis::log("prediction error (deg/s²)"));
-        [&states[..], &flight.errors(), &[prediction]].concat()
+            run.difference(["prediction", "drift"], Axis::log("prediction error (deg/s²)"));
+        [&states[..], &run.errors(), &[prediction]].concat()
     });
     let rows = (0..5).flat_map(|row| columns.iter().map(move |column| column[row].clone()));
     Figure::new(columns.len(), rows.collect())
@@ -109,11 +109,12 @@ pub(super) fn recovery(results: &View<'_>) -> Figure {
 
 /// The state's path, and the drift that was learnt along it beside the true one.
 pub(super) fn surface(results: &View<'_>) -> Figure {
-    let panels = each_flight(results, |flight| {
-        let (row, label) = (flight.group.rows[0], &flight.group.label);
+    let panels = each_run(results, |run| {
+        let row = run.group.rows[0];
+        let label = &run.group.label;
         let [x, y] = STATES.map(|[.., name, unit]| Axis::linear(format!("{name} ({unit})")));
         let panel = |title: String| Panel::new(title, x.clone(), y.clone());
-        let path = Mark::Line(pairs(flight.path(["angle", "rate"])), Stroke::Solid);
+        let path = Mark::Line(pairs(run.path(["angle", "rate"])), Stroke::Solid);
         let grid = results.curve(row, "surface", ["angle", "rate", "prediction", "drift"]);
         let drifts = Axis::linear("drift (deg/s²)")
             .including(grid.iter().flat_map(|point| [point[2], point[3]]));
@@ -125,10 +126,9 @@ pub(super) fn surface(results: &View<'_>) -> Figure {
                 path.clone(),
             )
         };
-        let start =
-            Mark::Crosses(pairs(flight.path(["angle", "rate"]).into_iter().take(1).collect()));
+        let start = Mark::Crosses(pairs(run.path(["angle", "rate"]).into_iter().take(1).collect()));
         [
-            panel(format!("{label}: state path")).with("", flight.colour(), path.clone()).with(
+            panel(format!("{label}: state path")).with("", run.colour(), path.clone()).with(
                 "start",
                 Colour::BLACK,
                 start,
@@ -156,12 +156,12 @@ pub(super) fn sweep(results: &View<'_>) -> Figure {
         let top = crate::plots::numbers(results.rows(), measure[0]).into_iter().fold(1.0, f64::max);
         for (group, height) in results.groups(&[along]).iter().zip(2..) {
             let diverged = group.rows.iter().filter(|row| row.text("status") == "diverged");
-            let places: Vec<_> = diverged
+            let points: Vec<_> = diverged
                 .filter_map(|row| Some((row.number(along)?, top * f64::from(height))))
                 .collect();
-            if !places.is_empty() {
+            if !points.is_empty() {
                 let label = format!("{}: diverged", group.label);
-                panel = panel.with(label, colour(results, group.method), Mark::Crosses(places));
+                panel = panel.with(label, colour(results, group.method), Mark::Crosses(points));
             }
         }
         panel

@@ -10,53 +10,39 @@ use models::Element;
 use serde::Deserialize;
 use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, Scenario, State, Step, grid};
 
+use crate::errors::{keyed, keyed_flight};
 use timed::Timed;
 
-pub(crate) struct Control;
+pub(crate) struct WingRockStudy;
 
 /// What is recorded of a run. The other settings are the flight's.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Records {
+struct Recording {
     /// If given, a run has `recovered` if its final roll angle error is below this.
     recovery_error: Option<f64>,
-    /// Store every so-manyth step, or none.
+    /// Store every nth step of the path. With 0, none is stored.
     curve_every: usize,
-    /// Store the learnt drift on a grid of this side, or not at all.
+    /// Store the learnt drift on a grid with this many points a side. With 0, it is not stored.
     surface_side: usize,
 }
 
-impl Records {
-    const KEYS: [&str; 3] = ["recovery_error", "curve_every", "surface_side"];
-}
-
-impl Study for Control {
+impl Study for WingRockStudy {
     fn kind(&self) -> &'static str {
         "wingrock"
     }
 
-    fn is_list(&self, key: &str) -> bool {
-        [
-            "drift_weights",
-            "command_starts",
-            "command_levels",
-            "weights",
-            "true_within",
-            "training_reach",
-        ]
-        .contains(&key)
-    }
-
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
-        let (_, plan): (Records, FlightPlan) = cell.split_settings(&Records::KEYS)?;
+        let (_, plan): (Recording, FlightPlan) = cell.split_settings()?;
         Ok(plan.ineffective_settings())
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let (settings, plan): (Records, FlightPlan) = cell.split_settings(&Records::KEYS)?;
+        let (settings, plan): (Recording, FlightPlan) = cell.split_settings()?;
+        let element: Element = cell.method()?;
         check::count("surface_side", settings.surface_side, 0, 500)?;
-        let flight = plan.prepare(|name| cell.stream(name))?;
-        let mut element = cell.method::<Element>()?.build_for(&flight)?;
+        let flight = plan.prepare(|name| cell.stream(name)).map_err(keyed_flight)?;
+        let mut element = element.build_for(&flight).map_err(keyed)?;
         Ok(Box::new(move || {
             flight.train(&mut *element)?;
             run(&settings, &flight, Timed::new(element))
@@ -64,7 +50,7 @@ impl Study for Control {
     }
 
     fn is_random(&self, cell: &Cell) -> bool {
-        let Ok((_, plan)) = cell.split_settings::<Records, FlightPlan>(&Records::KEYS) else {
+        let Ok((_, plan)) = cell.split_settings::<Recording, FlightPlan>() else {
             return true;
         };
         plan.process_noise != 0.0 || (plan.scenario == Scenario::Noisy && plan.sample_noise != 0.0)
@@ -110,8 +96,8 @@ impl Study for Control {
     }
 }
 
-/// How the running bound did, if there was one.
-fn judge_bound(steps: &[Step<1>], outcome: &mut Outcome) {
+/// Adds the ratios of the running error bound to the tracking error, if the run has a bound.
+fn add_bound_ratios(steps: &[Step<1>], outcome: &mut Outcome) {
     let mut ratios: Vec<f64> =
         steps.iter().filter_map(|step| Some(step.error_bound? / step.error().amax())).collect();
     let unbounded = steps.len() - ratios.len();
@@ -124,8 +110,9 @@ fn judge_bound(steps: &[Step<1>], outcome: &mut Outcome) {
     }
 }
 
-fn run(settings: &Records, flight: &Flight, mut element: Timed) -> Result<Outcome, StudyError> {
-    let (run, mut outcome) = (flight.fly(&mut element)?, Outcome::default());
+fn run(settings: &Recording, flight: &Flight, mut element: Timed) -> Result<Outcome, StudyError> {
+    let run = flight.fly(&mut element)?;
+    let mut outcome = Outcome::default();
     match (run.outcome, run.steps.last()) {
         (wingrock::Outcome::Completed(measures), Some(last)) => {
             outcome.measures.push(("status", "completed".into()));
@@ -140,10 +127,10 @@ fn run(settings: &Records, flight: &Flight, mut element: Timed) -> Result<Outcom
         let recovered = is_near && run.outcome != wingrock::Outcome::Diverged;
         outcome.measures.push(("recovered", if recovered { "yes" } else { "no" }.into()));
     }
-    judge_bound(&run.steps, &mut outcome);
+    add_bound_ratios(&run.steps, &mut outcome);
     outcome.add(element.timings(run.steps.len()));
     if settings.curve_every > 0 {
-        // A run that diverges early is short, and is kept whole.
+        // A run that diverges early is short, and every step of it is stored.
         let steps =
             run.steps.iter().step_by(settings.curve_every.min(run.steps.len().div_ceil(1000)));
         let row = |step: &Step<1>| {

@@ -1,4 +1,4 @@
-//! Figures of the experiments that go past the paper's.
+//! Figures of the experiments that are not in the paper.
 
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use harness::{Group, View};

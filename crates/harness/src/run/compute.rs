@@ -1,0 +1,89 @@
+//! Computing cells in parallel.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::ThreadPoolBuilder;
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+use super::cache::{Cache, CachedCell, Record};
+use super::plan::{MissReason, Plan, tracked};
+use crate::error::Error;
+use crate::observer::Observer;
+use crate::study::Cell;
+
+/// The model and the architecture of this machine's processor.
+pub fn processor() -> String {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    let brand = system.cpus().first().map_or("", |cpu| cpu.brand().trim());
+    format!("{brand} ({})", std::env::consts::ARCH)
+}
+
+impl Plan {
+    /// Computes and caches the missing cells on `jobs` threads, or on every core. A cell that fails
+    /// does not stop the others, but a failure to write the cache does.
+    pub fn compute(
+        &mut self,
+        cache: &Cache,
+        jobs: Option<usize>,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let next = AtomicUsize::new(0);
+        let writer = cache.writer(&self.manifest.name)?;
+        let processor = processor();
+        let work = |_: rayon::BroadcastContext<'_>| -> Result<Vec<_>, Error> {
+            // Each worker has a pool of one thread, so that a method's own parallel code cannot
+            // steal work or threads, and its timings are those of one thread.
+            let single_thread = ThreadPoolBuilder::new().num_threads(1).build()?;
+            let indices = std::iter::from_fn(|| missing.get(next.fetch_add(1, Ordering::Relaxed)));
+            let compute = |&index: &usize| {
+                let record = self.attempt(&self.cells[index], cache, &processor);
+                writer
+                    .append(&record)
+                    .inspect_err(|_| next.store(missing.len(), Ordering::Relaxed))?;
+                observer.cell_done();
+                Ok((index, record))
+            };
+            single_thread.install(|| indices.map(compute).collect())
+        };
+        let threads = jobs.map_or(0, |jobs| jobs.min(missing.len()));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
+        observer.cells_started(&self.manifest.name, missing.len());
+        let done = pool.broadcast(work);
+        observer.cells_ended();
+        for done in done {
+            for (index, Record { files, result, .. }) in done? {
+                self.files.extend(files);
+                self.results[index] = result.map_err(MissReason::Failed);
+            }
+        }
+        Ok(())
+    }
+
+    fn attempt(&self, cell: &Cell, cache: &Cache, processor: &str) -> Record {
+        let (cell, tracker) = tracked(cell, cache);
+        let result = match catch_unwind(AssertUnwindSafe(|| self.manifest.study.prepare(&cell)?()))
+        {
+            Ok(Ok(outcome)) => Ok(CachedCell::new(outcome, processor)),
+            Ok(Err(cause)) => Err(cause.to_string()),
+            Err(panic) => {
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(format!("it panicked: {}", text.unwrap_or("with no message")))
+            }
+        };
+        Record {
+            key: cell.cache_key(),
+            program: cache.program.clone(),
+            files: tracker.dependencies(),
+            result,
+        }
+    }
+}

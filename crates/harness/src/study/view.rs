@@ -1,0 +1,137 @@
+//! The rows that a figure is drawn from, and their groups.
+
+use std::cell::Cell;
+
+use indexmap::{IndexMap, IndexSet};
+use tables::{Row, Table, Value};
+
+/// More groups than this cannot be told apart in a figure.
+const MAX_GROUPS: usize = 16;
+
+/// A row's method, and its values of these settings.
+pub(crate) fn describe_row<'k>(row: Row<'_>, keys: impl Iterator<Item = &'k str>) -> String {
+    let settings = keys.filter_map(|key| Some(format!(", {key} = {}", row.get(key)?)));
+    std::iter::once(row.text("method").to_owned()).chain(settings).collect()
+}
+
+/// The rows that one figure is drawn from.
+pub struct View<'a> {
+    /// For each method here, the settings that have a list or a range.
+    swept: IndexMap<&'a str, Vec<&'a str>>,
+    rows: Vec<Row<'a>>,
+    curves: IndexMap<(&'a str, &'a str), Vec<Row<'a>>>,
+    /// The groups shown and the groups in all, if some were left out.
+    pub(crate) thinned: Cell<Option<(usize, usize)>>,
+}
+
+/// The rows of one method at one choice of settings.
+pub struct Group<'a> {
+    /// The method's label.
+    pub method: &'a str,
+    /// The label, and the settings that tell this group from the method's others.
+    pub label: String,
+    /// At least one.
+    pub rows: Vec<Row<'a>>,
+}
+
+impl<'a> View<'a> {
+    /// `swept_by` gives the settings of a method that have a list or a range.
+    pub(crate) fn new(
+        rows: Vec<Row<'a>>,
+        curves: &'a Table,
+        swept_by: impl Fn(&'a str) -> Vec<&'a str>,
+    ) -> Self {
+        let methods: IndexSet<_> = rows.iter().map(|row| row.text("method")).collect();
+        let swept = methods.into_iter().map(|method| (method, swept_by(method))).collect();
+        let mut by_cell: IndexMap<_, Vec<_>> = IndexMap::new();
+        for row in curves.rows() {
+            by_cell.entry((row.text("cell"), row.text("curve"))).or_default().push(row);
+        }
+        Self { swept, rows, curves: by_cell, thinned: Cell::new(None) }
+    }
+
+    /// The rows, in the table's order.
+    pub fn rows(&self) -> &[Row<'a>] {
+        &self.rows
+    }
+
+    /// The distinct values of a column, in order of appearance.
+    pub fn values(&self, column: &str) -> Vec<&'a Value> {
+        let values = self.rows.iter().filter_map(|row| row.get(column));
+        values
+            .map(|value| (value.to_string(), value))
+            .collect::<IndexMap<_, _>>()
+            .into_values()
+            .collect()
+    }
+
+    /// The settings of which some method here has a list or a range.
+    pub fn swept(&self) -> Vec<&'a str> {
+        let keys: IndexSet<_> = self.swept.values().flatten().copied().collect();
+        keys.into_iter().collect()
+    }
+
+    /// The swept settings that have several values in these rows.
+    pub fn varying(&self) -> Vec<&'a str> {
+        self.swept().into_iter().filter(|key| self.values(key).len() > 1).collect()
+    }
+
+    /// Groups the rows by method and by every varying setting but those in `along`. If there are
+    /// too many groups, each method keeps an evenly spaced subset, and the figure says so.
+    pub fn groups(&self, along: &[&str]) -> Vec<Group<'a>> {
+        let mut groups = IndexMap::new();
+        let varying = self.varying();
+        for &row in &self.rows {
+            let method = row.text("method");
+            let keys = self.swept[method].iter().copied();
+            let label =
+                describe_row(row, keys.filter(|key| varying.contains(key) && !along.contains(key)));
+            groups
+                .entry(label.clone())
+                .or_insert(Group { method, label, rows: Vec::new() })
+                .rows
+                .push(row);
+        }
+        let all = groups.len();
+        let methods = self.values("method").len();
+        if all > MAX_GROUPS.max(methods) {
+            let mut indices: IndexMap<&str, Vec<usize>> = IndexMap::new();
+            groups
+                .values()
+                .enumerate()
+                .for_each(|(index, group)| indices.entry(group.method).or_default().push(index));
+            let per_method = (MAX_GROUPS / methods).max(2);
+            let spread =
+                |group_indices: &Vec<usize>| {
+                    Vec::from_iter((0..per_method).map(|rank| {
+                        group_indices[rank * (group_indices.len() - 1) / (per_method - 1)]
+                    }))
+                };
+            let shown: IndexSet<usize> = indices.values().flat_map(spread).collect();
+            let mut all_indices = 0..;
+            groups.retain(|_, _| all_indices.next().is_some_and(|index| shown.contains(&index)));
+            self.thinned.set((groups.len() < all).then_some((groups.len(), all)));
+        }
+        groups.into_values().collect()
+    }
+
+    /// Some columns of one of a cell's curves. It is empty if the cell has no such curve or
+    /// columns.
+    pub fn curve<const N: usize>(
+        &self,
+        row: Row<'a>,
+        curve: &'a str,
+        columns: [&str; N],
+    ) -> Vec<[f64; N]> {
+        let point = |row: &Row<'_>| {
+            let values = columns.map(|column| row.number(column));
+            values.iter().all(Option::is_some).then(|| values.map(Option::unwrap_or_default))
+        };
+        self.curves
+            .get(&(row.text("cell"), curve))
+            .into_iter()
+            .flatten()
+            .filter_map(point)
+            .collect()
+    }
+}
