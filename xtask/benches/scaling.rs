@@ -42,7 +42,11 @@ fn baselines(count: usize) -> Vec<(&'static str, Method)> {
     let gp = GpMethod { optimise: false, standardise: false, ..GpMethod::default() };
     let methods = [
         ("gp", Method::Gp(gp), MOST_QUADRATIC),
-        ("rbfn", Method::Rbfn(RbfnMethod::default()), 100_000),
+        (
+            "rbfn",
+            Method::Rbfn(RbfnMethod { length_scale: Some(1.0), ..RbfnMethod::default() }),
+            100_000,
+        ),
     ];
     methods
         .into_iter()

@@ -17,6 +17,12 @@ pub fn digest<S: AsRef<str>>(parts: impl IntoIterator<Item = S>) -> [u8; 32] {
     hash.finalize().into()
 }
 
+/// A number that stands for a text, such as the name of a group: the first eight bytes of its SHA-256. Model
+/// files hold such numbers.
+pub fn label(text: &[u8]) -> u64 {
+    Sha256::digest(text).iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
 /// A ChaCha8 stream. Its draws are defined here, so that no new version of `rand` can change them.
 #[derive(Clone, Debug)]
 pub struct Stream(ChaCha8Rng);

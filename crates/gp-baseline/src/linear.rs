@@ -4,13 +4,17 @@ use faer::Mat;
 use crate::Error;
 
 /// Least squares with an intercept. Inputs that are constant get no weight, and inputs that repeat
-/// one another share theirs.
+/// one another, exactly or all but, share theirs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearModel {
     /// The value where every input is 0.
     pub intercept: f64,
     /// One for each input.
     pub slopes: Vec<f64>,
+    /// The standard error of each slope, or NaN if there are no degrees of freedom.
+    pub standard_errors: Vec<f64>,
+    /// The number of samples beyond those that fix the model.
+    pub degrees_of_freedom: usize,
 }
 
 impl LinearModel {
@@ -18,7 +22,8 @@ impl LinearModel {
     pub fn fit(inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Self, Error> {
         let count = check::samples(inputs, dimension, outputs, usize::MAX)?;
         let mut design = Mat::from_fn(count, dimension, |i, k| inputs[i * dimension + k]);
-        let (mut means, mut sizes) = (Vec::new(), Vec::new());
+        let mut means = Vec::new();
+        let mut sizes = Vec::new();
         for k in 0..dimension {
             let column = design.col_as_slice_mut(k);
             means.push(centre(column));
@@ -28,9 +33,12 @@ impl LinearModel {
         }
         let mut centred = outputs.to_vec();
         let mean = centre(&mut centred);
-        let scaled = kernels::least_squares(design.as_ref(), &centred)?;
-        let slopes: Vec<f64> = scaled.iter().zip(sizes).map(|(slope, size)| slope / size).collect();
-        Ok(Self { intercept: mean - math::dot(&slopes, &means), slopes })
+        let fit = kernels::regress(design.as_ref(), &centred)?;
+        let [slopes, standard_errors] = [fit.weights, fit.standard_errors].map(|scaled| {
+            Vec::from_iter(scaled.iter().zip(&sizes).map(|(value, size)| value / size))
+        });
+        let intercept = mean - math::dot(&slopes, &means);
+        Ok(Self { intercept, slopes, standard_errors, degrees_of_freedom: fit.degrees_of_freedom })
     }
 
     /// The value at queries given row by row.

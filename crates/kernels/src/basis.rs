@@ -1,12 +1,9 @@
+use alloc::vec::Vec;
+
 use base::simd::vectorised;
 use base::{InputError, check, math};
-use faer::Mat;
-use rayon::prelude::*;
 
 use crate::{Kernel, Shape};
-
-/// Kernel evaluations that are worth a thread.
-const PIECE: usize = 1 << 16;
 
 /// A kernel placed at each of some centres. Its values have the same bits on every processor.
 #[derive(Clone, Debug)]
@@ -62,8 +59,8 @@ impl Basis {
     /// `squares.len()` centres.
     #[inline(always)]
     pub fn add_squares(&self, input: usize, x: f64, squares: &mut [f64]) {
-        let (rate, centres) =
-            (self.rates[input], &self.columns[input][self.len() - squares.len()..]);
+        let rate = self.rates[input];
+        let centres = &self.columns[input][self.len() - squares.len()..];
         for (square, centre) in squares.iter_mut().zip(centres) {
             let gap = (x - centre) * rate;
             *square += gap * gap;
@@ -90,25 +87,6 @@ impl Basis {
         );
     }
 
-    /// The lower triangle of the Gram matrix, with zeros above it.
-    pub fn lower_gram(&self) -> Mat<f64> {
-        let mut gram = Mat::zeros(self.len(), self.len());
-        for index in 0..self.len() {
-            self.values(&self.centre(index), &mut gram.col_as_slice_mut(index)[index..]);
-        }
-        gram
-    }
-
-    /// The kernel between each centre (by row) and each of some points (by column).
-    pub fn cross(&self, points: &[f64]) -> Mat<f64> {
-        let points = points.chunks_exact(self.dimension());
-        let mut cross = Mat::zeros(self.len(), points.len());
-        for (index, point) in points.enumerate() {
-            self.values(point, cross.col_as_slice_mut(index));
-        }
-        cross
-    }
-
     /// The weighted sum of the kernels at one point. `values` is working space, one for each centre.
     pub fn sum(&self, weights: &[f64], point: &[f64], values: &mut [f64]) -> f64 {
         self.values(point, values);
@@ -116,25 +94,5 @@ impl Basis {
             #[inline(always)]
             || math::dot(values, weights),
         )
-    }
-
-    /// The weighted sum of the kernels at each query. A large batch uses all threads.
-    pub fn combine(&self, weights: &[f64], queries: &[f64]) -> Result<Vec<f64>, InputError> {
-        check::length("weights", weights.len(), self.len())?;
-        let mut sums = vec![0.0; check::rows("queries", queries, self.dimension())?];
-        let answer = |(sums, queries): (&mut [f64], &[f64])| {
-            let mut values = vec![0.0; self.len()];
-            for (sum, query) in sums.iter_mut().zip(queries.chunks_exact(self.dimension())) {
-                *sum = self.sum(weights, query, &mut values);
-            }
-        };
-        let piece = PIECE.div_ceil(self.len().max(1));
-        if sums.len() <= piece {
-            answer((&mut sums, queries));
-        } else {
-            let queries = queries.par_chunks(piece * self.dimension());
-            sums.par_chunks_mut(piece).zip(queries).for_each(answer);
-        }
-        Ok(sums)
     }
 }

@@ -1,5 +1,9 @@
+use alloc::vec;
+use alloc::vec::Vec;
+
 use base::math::exp;
 use base::{InputError, check};
+use num_traits::Float;
 
 /// How a kernel falls with the scaled distance `r` (Rasmussen and Williams, *Gaussian Processes for
 /// Machine Learning*, Sec. 4.2). Each is 1 at `r = 0`.
@@ -34,7 +38,7 @@ fn replace_matern(squares: &mut [f64], order: f64, factor: impl Fn(f64) -> f64) 
         squares,
         #[inline(always)]
         |square| {
-            let s = (order * square).sqrt();
+            let s = Float::sqrt(order * square);
             factor(s) * exp(-s)
         },
     );

@@ -1,13 +1,22 @@
 //! Kernels, Gram matrices and least squares, beneath the three crates of kernel methods.
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
 
 mod basis;
 mod kernel;
+#[cfg(feature = "std")]
 mod least_squares;
+#[cfg(feature = "std")]
+mod matrices;
 mod scaling;
+
+use alloc::vec::Vec;
 
 pub use basis::Basis;
 pub use kernel::{Kernel, Shape};
-pub use least_squares::{NoConvergence, least_squares, lower_products};
+#[cfg(feature = "std")]
+pub use least_squares::{NoConvergence, Regression, least_squares, lower_products, regress};
 pub use scaling::Scaling;
 
 /// Some rows of a row-major matrix, in the order given.

@@ -1,4 +1,8 @@
+use alloc::vec;
+use alloc::vec::Vec;
+
 use base::{InputError, check};
+use num_traits::Float;
 
 /// A shift and a scale for each column.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -24,18 +28,12 @@ impl Scaling {
             let offsets = || rows.chunks_exact(columns).map(|row| row[k] - rows[k]);
             let mean = offsets().sum::<f64>() / count as f64;
             let deviation = |unit: f64| {
-                unit * offsets()
-                    .map(|x| ((x - mean) / unit).powi(2) / count as f64)
-                    .sum::<f64>()
-                    .sqrt()
+                let squares = offsets().map(|x| Float::powi((x - mean) / unit, 2) / count as f64);
+                unit * Float::sqrt(squares.sum::<f64>())
             };
             // The squares of tiny offsets underflow.
-            (
-                rows[k] + mean,
-                Some(deviation(1.0))
-                    .filter(|&plain| plain > 1e-150)
-                    .unwrap_or_else(|| deviation(1e-200)),
-            )
+            let plain = deviation(1.0);
+            (rows[k] + mean, if plain > 1e-150 { plain } else { deviation(1e-200) })
         };
         let (shifts, scales) = (0..columns).map(moments).unzip();
         Ok(Self { shifts, scales })

@@ -11,13 +11,37 @@ fn refused(cause: impl std::fmt::Display) -> PyErr {
     PyValueError::new_err(cause.to_string())
 }
 
+/// The settings whose parameters have other names.
+const PARAMETER_NAMES: &[(&str, &str)] = &[
+    ("lipschitz0", "lipschitz"),
+    ("noise_bound", "noise"),
+    ("min", "bounds[0]"),
+    ("max", "bounds[1]"),
+];
+
+fn refused_setting(error: models::Error) -> PyErr {
+    refused(error.renamed(PARAMETER_NAMES))
+}
+
 /// Reads settings from Python's dictionaries and lists. An error names the setting.
 fn settings<T: serde::de::DeserializeOwned>(object: &Bound<'_, PyAny>) -> PyResult<T> {
+    settings_named(object, &[])
+}
+
+/// As [`settings`], with Python's own name for some of them.
+fn settings_named<T: serde::de::DeserializeOwned>(
+    object: &Bound<'_, PyAny>,
+    names: &[(&str, &str)],
+) -> PyResult<T> {
     let mut reader = pythonize::Depythonizer::from_object(object);
     serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let is_key = |part: &&_| matches!(part, serde_path_to_error::Segment::Map { .. });
         match error.path().iter().rfind(is_key) {
-            Some(key) => refused(format!("`{key}`: {}", error.inner())),
+            Some(key) => {
+                let key = key.to_string();
+                let name = names.iter().find(|pair| pair.0 == key).map_or(&*key, |pair| pair.1);
+                refused(format!("`{name}`: {}", error.inner()))
+            }
             None => refused(error.inner()),
         }
     })

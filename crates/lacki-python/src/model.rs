@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Instant;
 
 use models::{
-    Batch, Error, FEW_ROWS, Fitted, MAGIC, OnlineModel, Progress, Recipe, Regressor, Schema,
+    Batch, DEFAULT_COVERAGE, Error, FEW_ROWS, Fitted, MAGIC, OnlineModel, Progress, Recipe, Schema,
     TableModel,
 };
 use numpy::ndarray::Array3;
@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::work::{Place, run, run_to_commit};
-use crate::{refused, settings};
+use crate::{PARAMETER_NAMES, refused, refused_setting, settings, settings_named};
 
 /// Work on more pairs of numbers than this may take long enough to need interrupting.
 const BRIEF: usize = 1 << 29;
@@ -23,8 +23,10 @@ const BRIEF: usize = 1 << 29;
 const BLOCK_SECONDS: f64 = 0.5;
 
 type Matrix<'py> = PyReadonlyArray2<'py, f64>;
-/// Inputs, targets, a new recipe if there is one, and the number of threads.
-type NewSamples<'py> = (Matrix<'py>, Matrix<'py>, Option<Bound<'py, PyAny>>, usize);
+/// Inputs, targets, and the name of each row's group, or no names.
+type Samples<'py> = (Matrix<'py>, Matrix<'py>, Vec<String>);
+/// Samples, a new recipe if there is one, and the number of threads.
+type NewSamples<'py> = (Samples<'py>, Option<Bound<'py, PyAny>>, usize);
 /// By quantity, row and target.
 type Answers<'py> = PyResult<Bound<'py, PyArray3<f64>>>;
 
@@ -38,9 +40,10 @@ fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
     matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), <[f64]>::to_vec)
 }
 
-fn batch(inputs: &Matrix<'_>, targets: &Matrix<'_>) -> Batch {
+fn batch((inputs, targets, groups): &Samples<'_>) -> Batch {
     let targets = targets.as_array().columns().into_iter().map(|column| column.to_vec()).collect();
-    Batch { inputs: rows(inputs), targets }
+    let groups = groups.iter().map(|name| base::random::label(name.as_bytes())).collect();
+    Batch { inputs: rows(inputs), targets, groups }
 }
 
 impl From<OnlineModel> for Model {
@@ -114,7 +117,7 @@ impl Model {
 
 /// Reads a recipe, and refuses a setting that is given but has no effect.
 fn recipe_of(object: &Bound<'_, PyAny>) -> PyResult<Recipe> {
-    let recipe: Recipe = settings(object)?;
+    let recipe: Recipe = settings_named(object, PARAMETER_NAMES)?;
     for cause in recipe.method.ineffective_settings() {
         let given = object.get_item("method")?.get_item(recipe.method.name())?.get_item(cause.name);
         if given.is_ok_and(|value| !value.is_none()) {
@@ -146,37 +149,37 @@ impl Model {
     #[staticmethod]
     fn fit(
         recipe: &Bound<'_, PyAny>,
-        inputs: Matrix<'_>,
-        targets: Matrix<'_>,
+        samples: Samples<'_>,
         columns: (Vec<String>, Vec<String>, Vec<usize>),
         starts_stream: bool,
         threads: usize,
     ) -> PyResult<Self> {
         let py = recipe.py();
         let recipe = recipe_of(recipe)?;
-        let samples = batch(&inputs, &targets);
+        let samples = batch(&samples);
         let (inputs, targets, time_valued) = columns;
         let schema = Schema { inputs, targets, time_valued, ..Schema::default() };
         run(py, Place::Threads(threads), move |progress| {
             let fitted = OnlineModel::fit(&recipe, schema, samples, starts_stream, progress);
-            Ok(fitted.map_err(refused)?.into())
+            Ok(fitted.map_err(refused_setting)?.into())
         })
     }
 
-    /// `model += (inputs, targets, recipe, threads)` learns more samples, under a new recipe if there is
+    /// `model += (samples, recipe, threads)` learns more samples, under a new recipe if there is
     /// one. It either learns them or raises, and never does both. It is an operator because Python looks
     /// for a pending interrupt after a call, and would raise it when the samples were already learnt.
     fn __iadd__(&self, arguments: NewSamples<'_>) -> PyResult<()> {
-        let (inputs, targets, recipe, threads) = arguments;
+        let (samples, recipe, threads) = arguments;
+        let inputs = &samples.0;
         let py = inputs.py();
         let recipe = recipe.as_ref().map(recipe_of).transpose()?;
         let count = inputs.as_array().nrows();
         let is_due =
             || self.0.read().unwrap_or_else(PoisonError::into_inner).is_due_for_tuning(count);
-        let place = self.place(&inputs, threads, |_| true)?;
+        let place = self.place(inputs, threads, |_| true)?;
         let place =
             if recipe.is_some() || py.detach(is_due) { Place::Threads(threads) } else { place };
-        let samples = batch(&inputs, &targets);
+        let samples = batch(&samples);
         let model = self.0.clone();
         let (addition, interrupt) = run_to_commit(py, place, move |outcome| {
             let mut model = model.write().unwrap_or_else(PoisonError::into_inner);
@@ -184,7 +187,7 @@ impl Model {
             if outcome.commit() { Ok(Some(addition)) } else { model.undo(addition).map(|()| None) }
         })?;
         let Some(interrupt) = interrupt.or_else(|| py.check_signals().err()) else {
-            return addition.map(drop).map_err(refused);
+            return addition.map(drop).map_err(refused_setting);
         };
         if let Ok(Some(addition)) = addition {
             let model = self.0.clone();
@@ -252,35 +255,57 @@ impl Model {
         })
     }
 
+    /// 1 where a query is far from the samples, 0 where it is not, and NaN if the model does not know.
+    fn outside<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {
+        let place = self.place(&queries, threads, Fitted::is_calibrated)?;
+        self.ask(&queries, place, move |fit, queries| {
+            let estimates = fit.estimate(queries, DEFAULT_COVERAGE)?;
+            Ok(estimates.iter().map(|at| [at.is_outside.map_or(f64::NAN, f64::from)]).collect())
+        })
+    }
+
+    /// Why an interval of this coverage is infinite for some target, if it is.
+    fn why_infinite(&self, py: Python<'_>, coverage: f64) -> PyResult<Option<String>> {
+        self.read(py, Place::Here, move |model, _| {
+            model.fits.iter().find_map(|fit| fit.why_infinite(coverage).transpose()).transpose()
+        })
+    }
+
     fn envelopes<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {
         let place = self.place(&queries, threads, |_| true)?;
         self.ask(&queries, place, |fit, queries| {
-            Ok(fit.envelope(queries)?.ok_or(Error::NotKinky)?.into_iter().map(Into::into).collect())
+            Ok(fit
+                .envelope(queries)?
+                .ok_or(Error::Needs("predict_bounds", "the method auto or lacki"))?
+                .into_iter()
+                .map(Into::into)
+                .collect())
         })
     }
 
     /// The recipe, the names of the inputs and of the targets, the rows learnt, and the most that it may.
     fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let facts = self.read(py, Place::Here, |model, _| {
-            let (recipe, inputs) = (model.recipe(), model.schema.feature_names());
-            let (rows, most) = (model.fits[0].rows(), recipe.method.most_rows(inputs.len()));
-            Ok((recipe, inputs, model.schema.targets.clone(), rows, most))
+            let recipe = model.recipe();
+            let max_rows = recipe.method.profile(model.schema.dimension()).max_rows;
+            let inputs = model.schema.feature_names();
+            Ok((recipe, inputs, model.schema.targets.clone(), model.fits[0].rows(), max_rows))
         })?;
         Ok(pythonize(py, &facts)?)
     }
 
     /// For each target, what its envelope rests on, and its hyperparameters.
     fn learnt<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let learnt = |fit: &Fitted| (fit.assumptions(), fit.hyperparameters());
+        let learnt = |fit: &Fitted| Ok((fit.assumptions()?, fit.hyperparameters()));
         let all = self.read(py, Place::Here, move |model, _| {
-            Ok(Vec::from_iter(model.fits.iter().map(learnt)))
+            model.fits.iter().map(learnt).collect::<Result<Vec<_>, Error>>()
         })?;
         Ok(pythonize(py, &all)?)
     }
 
     fn summaries<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyAny>> {
         let summarise = |model: &TableModel, _: Progress<'_>| {
-            Ok(Vec::from_iter(model.fits.iter().map(Fitted::summary)))
+            model.fits.iter().map(Fitted::summary).collect::<Result<Vec<_>, _>>()
         };
         Ok(pythonize(py, &self.read(py, Place::Threads(threads), summarise)?)?)
     }

@@ -1,8 +1,10 @@
-//! The methods behind two traits: [`Regressor`] for tables, and `wingrock`'s `AdaptiveElement` for
-//! control loops. [`Method`] and [`Element`] list them, each by name with its settings.
+//! Fitting. A sample takes one way from a table to a model, whoever asks:
 //!
-//! For a user's own data, a [`Recipe`] gives a [`Fitted`] model with calibrated intervals, and a
-//! [`TableModel`] is the content of a model file.
+//! 1. [`table`] puts a table's rows in order, and builds their lags.
+//! 2. A [`Recipe`] names one of the [`methods`], which fits a function to them.
+//! 3. [`validation`] repeats that whole fit without some of the rows, and keeps its errors on them.
+//! 4. `calibration` turns those errors into the interval and the learnt envelope.
+//! 5. The result is a [`Fitted`] model. A [`TableModel`] has one for each target, and is what a file holds.
 //!
 //! ```
 //! use lacki_models::{Data, Recipe, UNWATCHED};
@@ -14,82 +16,41 @@
 //! assert!((estimates[0].value - 3.5).abs() < 0.01);
 //! # Ok::<(), lacki_models::Error>(())
 //! ```
+//!
+//! [`Element`] lists the learners that a control loop can use.
 
-mod auto;
+mod calibration;
+mod data;
 mod elements;
-mod file;
+mod error;
 mod fitted;
-mod gl;
-mod gp;
-mod lacki;
-mod linear;
-mod method;
+pub mod methods;
 mod online;
-mod rbfn;
-mod schema;
-mod stepper;
-
-mod scores;
+mod recipe;
+mod regressor;
+pub mod table;
+pub mod validation;
 
 pub use base::{Progress, UNWATCHED};
+pub use data::{Data, MAX_INPUTS, MAX_VALUES, check_size};
 pub use elements::{Element, LackiElement, OnlineGpElement, RbfnElement};
-pub use file::{MAGIC, TableModel};
-
-pub use fitted::{
-    Envelope, Estimate, Fitted, Hyperparameters, Knowledge, Recipe, Summary, TableMethod,
-};
-pub use gl::{GlKernel, GlMethod, GlSelector};
-pub use gp::GpMethod;
+pub use error::Error;
+pub use fitted::{Envelope, EnvelopeKind, Fitted, Hyperparameters, Summary};
 pub use kernels::{Scaling, gather, range};
-pub use lacki::LackiMethod;
-pub use method::{
-    Data, LIST_SETTINGS, MAX_INPUTS, MAX_VALUES, Method, NoSettings, Regressor, check_size,
-};
+pub use methods::*;
 pub use online::{Addition, Batch, OnlineModel};
-pub use rbfn::RbfnMethod;
-pub use schema::{History, MOST_LAGS, Schema};
-pub use scores::Scores;
-pub use stepper::Stepper;
+pub use recipe::Recipe;
+pub use regressor::Regressor;
+pub use runtime::bounds::errors_needed;
+pub use runtime::file::MAGIC;
+pub use runtime::{Estimate, FEW_ROWS, Knowledge, MAX_LAGS, Schema, Stepper};
+pub use table::TableModel;
+pub use validation::{Evaluation, Scores};
 
-/// Predicting or learning at most this many rows starts no thread.
-pub const FEW_ROWS: usize = 256;
+/// The coverage of an interval, unless another is asked for.
+pub const DEFAULT_COVERAGE: f64 = 0.95;
 
-/// Why a method could not be built, fitted or asked.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Error {
-    #[error(transparent)]
-    Input(#[from] base::InputError),
-    #[error(transparent)]
-    Ki(#[from] ki::Error),
-    #[error(transparent)]
-    Gp(#[from] gp_baseline::Error),
-    #[error(transparent)]
-    Rbfn(#[from] rbfn_baseline::Error),
-    #[error(transparent)]
-    Gl(#[from] gl_rkhs::Error),
-    #[error("`{0}` needs {1}")]
-    Needs(&'static str, &'static str),
-    #[error(
-        "{rows} rows of {inputs} inputs, lags included, are past the limits of {MAX_INPUTS} inputs and \
-         {MAX_VALUES} rows × inputs"
-    )]
-    TooLarge { rows: usize, inputs: usize },
-    #[error(
-        "{} targets lie beyond `{side}`, which is {bound}; the first is {first_value}, in row {}",
-        rows.len(),
-        rows.first().unwrap_or(&0)
-    )]
-    OutOfBounds { side: &'static str, bound: f64, first_value: f64, rows: Vec<usize> },
-    #[error("only the methods auto and lacki can do this")]
-    NotKinky,
-    #[error("the model holds no prior, so it has no variance; fit it again with the method gp")]
-    NoPrior,
-    #[error("not a LACKI model file")]
-    NotAModel,
-    #[error("the model file is damaged: {0}")]
-    Damaged(String),
-    #[error("the model file has format {0}, which needs a newer version of LACKI")]
-    Newer(u32),
-}
+/// The settings of something that has none.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoSettings {}

@@ -5,17 +5,19 @@ use std::ops::Range;
 use base::{Progress, check};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Error, Recipe, Schema, TableMethod, TableModel};
+use crate::{Data, Error, Method, Recipe, Schema, TableModel};
 
 /// A stream is tuned for the last time when it has this many rows.
 const MAX_TUNED_ROWS: usize = 50_000;
 
-/// Rows of inputs, and a column for each target.
+/// Rows of inputs, a column for each target, and a group for each row or none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Batch {
     pub inputs: Vec<f64>,
     pub targets: Vec<Vec<f64>>,
+    #[serde(default)]
+    pub groups: Vec<u64>,
 }
 
 impl Batch {
@@ -24,6 +26,12 @@ impl Batch {
     }
 
     fn append(&mut self, other: &Self) {
+        crate::data::append_groups(
+            &mut self.groups,
+            self.targets.first().map_or(0, Vec::len),
+            &other.groups,
+            other.rows(),
+        );
         self.inputs.extend(&other.inputs);
         self.targets.iter_mut().zip(&other.targets).for_each(|(own, more)| own.extend(more));
     }
@@ -54,14 +62,17 @@ impl OnlineModel {
         starts_stream: bool,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
-        let (inputs, dimension) = (&samples.inputs, schema.features().count());
-        let fit = |outputs: &Vec<f64>| recipe.fit(Data { inputs, dimension, outputs }, progress);
+        check::count("targets", samples.targets.len(), 1, usize::MAX)?;
+        let fit = |outputs: &Vec<f64>| {
+            let data = Data { inputs: &samples.inputs, dimension: schema.dimension(), outputs };
+            recipe.fit_groups(data, &samples.groups, progress)
+        };
         let fits = samples.targets.iter().map(fit).collect::<Result<_, _>>()?;
         let is_tuned_again = starts_stream
-            && matches!(recipe.method, TableMethod::Auto)
+            && matches!(recipe.method, Method::Auto(_))
             && samples.rows() < MAX_TUNED_ROWS;
         Ok(Self {
-            model: TableModel { method: recipe.method.name().into(), schema, fits },
+            model: TableModel { schema, fits },
             stream: is_tuned_again.then(|| (samples.rows(), samples)),
         })
     }
@@ -82,7 +93,7 @@ impl OnlineModel {
         check::length("targets", batch.targets.len(), self.model.fits.len())?;
         if recipe.is_none() && !self.is_due_for_tuning(batch.rows()) {
             let start = self.model.fits[0].rows();
-            self.model.learn(&batch.inputs, &batch.targets, progress)?;
+            self.model.learn(&batch.inputs, &batch.targets, &batch.groups, progress)?;
             self.stream.iter_mut().for_each(|(_, all)| all.append(batch));
             return Ok(Addition { rows: start..start + batch.rows(), replaced: None });
         }
@@ -104,9 +115,11 @@ impl OnlineModel {
         }
         let later = self.model.fits[0].rows().saturating_sub(rows.end);
         if let Some((_, all)) = &mut self.stream {
-            let (width, end) = (self.model.fits[0].dimension(), all.rows().saturating_sub(later));
+            let width = self.model.fits[0].dimension();
+            let end = all.rows().saturating_sub(later);
             let start = end.saturating_sub(rows.len());
             all.inputs.drain(start * width..end * width);
+            all.groups.drain(start.min(all.groups.len())..end.min(all.groups.len()));
             all.targets.iter_mut().for_each(|column| drop(column.drain(start..end)));
         }
         self.model.fits.iter_mut().try_for_each(|fit| fit.forget(rows.clone()))
@@ -118,9 +131,10 @@ impl OnlineModel {
         }
         let mut all = Batch::default();
         for fit in &self.model.fits {
-            let (inputs, outputs) = fit.samples()?;
-            all.inputs = inputs;
-            all.targets.push(outputs);
+            let samples = fit.samples()?;
+            all.inputs = samples.inputs;
+            all.groups = samples.groups;
+            all.targets.push(samples.outputs);
         }
         Ok(all)
     }

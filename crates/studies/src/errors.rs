@@ -5,11 +5,7 @@ use harness::SettingError;
 /// An error of a method or an adaptive element.
 pub(crate) fn keyed(error: impl Into<models::Error>) -> SettingError {
     let error = error.into();
-    let key = match &error {
-        models::Error::Input(input) | models::Error::Ki(ki::Error::Input(input)) => input.setting(),
-        _ => None,
-    };
-    SettingError::new(key, error)
+    SettingError::new(error.setting(), error)
 }
 
 /// An error of the control loop's settings.

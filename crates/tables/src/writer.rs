@@ -33,6 +33,7 @@ pub struct Writer<W: Write> {
     /// For each column that is read, whether a decimal comma in it becomes a point.
     needs_point: Vec<bool>,
     added: usize,
+    flags: usize,
 }
 
 impl<W: Write> Writer<W> {
@@ -58,7 +59,13 @@ impl<W: Write> Writer<W> {
             held: ByteRecord::new(),
             needs_point,
             added: added.len(),
+            flags: 0,
         })
+    }
+
+    /// The last `count` of the added columns are flags, and are written as 0 or 1.
+    pub fn with_flags(self, count: usize) -> Self {
+        Self { flags: count, ..self }
     }
 
     /// Holds the reader's row.
@@ -80,9 +87,14 @@ impl<W: Write> Writer<W> {
         for numbers in numbers.chunks(self.added.max(1)) {
             row.clear();
             row.extend(cells.by_ref().take(self.needs_point.len()));
-            numbers.iter().for_each(|&x| {
-                row.push_field(if x.is_nan() { b"" } else { digits.format(x).as_bytes() })
-            });
+            for (column, &x) in numbers.iter().enumerate() {
+                row.push_field(match x {
+                    _ if x.is_nan() => b"",
+                    _ if column + self.flags < self.added => digits.format(x).as_bytes(),
+                    0.0 => b"0",
+                    _ => b"1",
+                });
+            }
             self.csv.write_byte_record(&row).map_err(plain)?;
         }
         self.held.clear();

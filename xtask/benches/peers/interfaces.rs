@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use models::{Data, Recipe, Regressor, Schema, Scores, TableMethod, TableModel, UNWATCHED};
+use models::{Data, Method, Recipe, Schema, Scores, TableModel, UNWATCHED};
 
 use crate::common::draw;
 use crate::outside::{Peers, agree, or_skipped};
@@ -50,7 +50,7 @@ pub fn regressors(peers: &Peers) -> Result<Section> {
 /// The times of a fit, a batch, one query, one insertion, saving and loading; and the batch's answers.
 fn in_rust(
     peers: &Peers,
-    method: TableMethod,
+    method: Method,
     data: Data<'_>,
     queries: &[f64],
 ) -> Result<([f64; 6], Vec<f64>)> {
@@ -61,17 +61,17 @@ fn in_rust(
         targets: vec!["y".into()],
         ..Schema::default()
     };
-    let mut model = TableModel { method: recipe.method.name().into(), schema, fits: vec![fitted?] };
+    let mut model = TableModel { schema, fits: vec![fitted?] };
     let ((batch, answers), one) = (
         timed(|| model.fits[0].predict(queries)),
         timed(|| model.fits[0].predict(&queries[..2])).0,
     );
-    let (save, saved) = timed(|| anyhow::Ok(tables::write_atomically(&path, &model.to_bytes()?)?));
+    let (save, saved) = timed(|| anyhow::Ok(files::write_atomically(&path, &model.to_bytes()?)?));
     let (load, loaded) = timed(|| anyhow::Ok(TableModel::from_bytes(&fs::read(&path)?)?));
     saved.and(loaded)?;
     let start = std::time::Instant::now();
     for x in queries.chunks(2).take(INSERTED) {
-        model.learn(x, &[vec![crate::common::target(x)]], UNWATCHED)?;
+        model.learn(x, &[vec![crate::common::target(x)]], &[], UNWATCHED)?;
     }
     Ok(([fit, batch, one, start.elapsed().as_secs_f64() / INSERTED as f64, save, load], answers?))
 }
@@ -117,8 +117,8 @@ pub fn interfaces(peers: &Peers) -> Result<Section> {
         ["Method, N, interface", "Fit", "100,000 rows", "One row", "Insert", "Save", "Load"];
     let (mut section, queries) =
         (Section::new("Each interface, d = 2", header), draw("queries", BATCH, 2).0);
-    let rule = || TableMethod::Lacki(Default::default());
-    for (method, count) in [(rule(), 1000), (rule(), 1_000_000), (TableMethod::Auto, 10_000)] {
+    let rule = || Method::Lacki(Default::default());
+    for (method, count) in [(rule(), 1000), (rule(), 1_000_000), (Method::default(), 10_000)] {
         let ((inputs, outputs), name) = (draw("samples", count, 2), method.name());
         let data = Data { inputs: &inputs, dimension: 2, outputs: &outputs };
         let mut row = |interface: &str, times: &[f64]| {

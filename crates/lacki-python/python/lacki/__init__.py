@@ -9,8 +9,14 @@ array([0.5])
 from . import wingrock
 from ._kinky import KinkyRegressor, LackiRegressor
 from ._load import load
+from ._method import MethodRegressor
 from ._native import VERSION as __version__
-from ._smooth import GaussianProcessRegressor, GoldenshlugerLepskiRegressor, LinearRegressor
+from ._smooth import (
+    GaussianProcessRegressor,
+    GoldenshlugerLepskiRegressor,
+    LinearRegressor,
+    RBFNetworkRegressor,
+)
 
 __all__ = [
     "GaussianProcessRegressor",
@@ -18,6 +24,8 @@ __all__ = [
     "KinkyRegressor",
     "LackiRegressor",
     "LinearRegressor",
+    "MethodRegressor",
+    "RBFNetworkRegressor",
     "__version__",
     "load",
     "wingrock",

@@ -3,7 +3,6 @@
 import copy
 import inspect
 import os
-import re
 import warnings
 from numbers import Integral, Real
 from pathlib import Path
@@ -11,12 +10,22 @@ from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from ._convert import Array, Seed, in_seconds, numbered, numbers, plain, seed_of, target_names
+from ._convert import (
+    Array,
+    Seed,
+    group_names,
+    in_seconds,
+    numbered,
+    numbers,
+    plain,
+    seed_of,
+    target_names,
+)
 from ._native import FEW_ROWS, Model
 
 Bounds = tuple[float | None, float | None]
@@ -47,7 +56,7 @@ class Regressor(RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the model. If this fails or is interrupted, the regressor stays as it was.
 
         Parameters
@@ -55,35 +64,31 @@ class Regressor(RegressorMixin, BaseEstimator):
         X : array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
             Each target is fitted alone, in its own units.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row, such as its subject or its run. Validation leaves out whole groups,
+            so the bounds are those for a new group.
         """
-        self.__dict__ = self._fitted_state(X, y, starts_stream=False)
+        self.__dict__ = self._fitted_state(X, y, groups, starts_stream=False)
         return self
 
-    def _fitted_state(self, X: ArrayLike, y: ArrayLike, starts_stream: bool) -> dict[str, Any]:
+    def _fitted_state(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, starts_stream: bool
+    ) -> dict[str, Any]:
         """The attributes of a fitted copy. Taking them all at once leaves no half-fitted state."""
         new = copy.copy(self)
         inputs, targets, times = new._samples(X, y, reset=True)
-        new._is_flat, targets = targets.ndim == 1, targets.reshape(len(inputs), -1)
+        new._is_flat = targets.ndim == 1
+        targets = targets.reshape(len(inputs), -1)
         features = list(getattr(new, "feature_names_in_", numbered(new.n_features_in_)))
         columns = (features, target_names(y, targets.shape[1], features), times)
-        recipe, threads = new._recipe(), new._threads()
-        try:
-            new._model = Model.fit(recipe, inputs, targets, columns, starts_stream, threads)
-        except ValueError as error:
-            raise self._renamed(error) from None
+        samples = (inputs, targets, group_names(groups, len(inputs)))
+        new._model = Model.fit(new._recipe(), samples, columns, starts_stream, new._threads())
         new._fitted_with = new._settings()
         *_, rows, most = new._model.describe()
         if rows > most:
             message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
             warnings.warn(message, stacklevel=3)
         return dict(vars(new))
-
-    def _renamed(self, error: ValueError) -> ValueError:
-        """An error, with this class's names for the settings."""
-        message = re.sub("`(min|max)`", r"the \1 of `bounds`", str(error))
-        for name, key in self._keys.items():
-            message = message.replace(f"`{key}`", f"`{name}`")
-        return ValueError(message)
 
     def _settings(self) -> list[Any]:
         """The values of the parameters that shape the model."""
@@ -102,14 +107,25 @@ class Regressor(RegressorMixin, BaseEstimator):
     def predict_interval(self, X: ArrayLike, coverage: float = 0.95) -> tuple[Array, Array]:
         """The lower and the upper end of an interval for a new measurement at each row.
 
-        It is the prediction plus and minus a quantile of the validation errors, so it has one width
-        everywhere, and covers the share ``coverage`` of new rows that are like the old.
+        It covers the share ``coverage`` of new rows that are like the old. It follows the local size of
+        the validation errors on each side, and widens away from the data. If the rows are too few for
+        the coverage, it is infinite, and a warning says so.
         """
         if not isinstance(coverage, Real):
             raise ValueError(f"`coverage` is {coverage!r}, but must be between 0 and 1")
         queries, threads = self._queries(X)
         ends = self._model.intervals(queries, float(coverage), threads)
+        if reason := self._model.why_infinite(float(coverage)):
+            warnings.warn(f"the interval is infinite, as {reason}", stacklevel=2)
         return self._shaped(ends, 0), self._shaped(ends, 1)
+
+    def is_outside(self, X: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each row is far from the data that the model has learnt, shaped as `predict`."""
+        queries, threads = self._queries(X)
+        flags = self._shaped(self._model.outside(queries, threads), 0)
+        if np.isnan(flags).any():
+            raise ValueError("the model's file does not say where its data lie; fit it again")
+        return flags.astype(np.bool_)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `lacki.load` and the ``lacki`` command.
@@ -131,7 +147,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     @property
     def validation_rmse_(self) -> Any:
-        """The RMS error on left-out rows."""
+        """The RMS error on rows that took no part in the fit or its tuning."""
         return self._validated("validation_rmse")
 
     @property
@@ -146,12 +162,11 @@ class Regressor(RegressorMixin, BaseEstimator):
         return {
             **{name: recipe["method"][cls._method][key] for name, key in cls._keys.items()},
             "bounds": None if bounds == (None, None) else bounds,
-            "time_series": recipe["by_stretch"],
+            "time_series": recipe["is_series"],
             "random_state": recipe["seed"],
         }
 
     def _recipe(self) -> dict[str, Any]:
-        settings = plain({key: getattr(self, name) for name, key in self._keys.items()})
         if self.bounds is not None and np.asarray(self.bounds).shape != (2,):
             raise ValueError(f"`bounds` is {self.bounds!r}, but must be a pair or None")
         for name, parameter in inspect.signature(type(self)).parameters.items():
@@ -161,11 +176,15 @@ class Regressor(RegressorMixin, BaseEstimator):
         low, high = (None, None) if self.bounds is None else self.bounds
         ends = {"min": None if low == -np.inf else low, "max": None if high == np.inf else high}
         return {
-            "method": {self._method: settings} if settings else self._method,
+            "method": self._method_settings(),
             "knowledge": plain(ends),
-            "by_stretch": bool(self.time_series),
+            "is_series": bool(self.time_series),
             "seed": seed_of(self.random_state),
         }
+
+    def _method_settings(self) -> dict[str, Any]:
+        """The method's name, with its settings under their names in a manifest."""
+        return {self._method: plain({key: getattr(self, name) for name, key in self._keys.items()})}
 
     def _fitted(self) -> Model:
         if "_model" not in vars(self):

@@ -49,6 +49,16 @@ def target_names(y: object, count: int, inputs: list[str]) -> list[str]:
     return names
 
 
+def group_names(groups: Any, rows: int) -> list[str]:
+    """Each row's label as text, as the command reads it, or nothing without labels."""
+    if groups is None:
+        return []
+    labels = np.asarray(groups, dtype=object)
+    if labels.shape not in [(rows,), (rows, 1)]:
+        raise ValueError(f"`groups` has the shape {labels.shape}, but must have {rows} labels")
+    return [str(label) for label in labels.ravel()]
+
+
 def numbered(count: int) -> list[str]:
     """The names that the command gives to the columns of a file without a header."""
     return [str(k + 1) for k in range(count)]

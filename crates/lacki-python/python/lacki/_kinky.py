@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import Bounds, Regressor
-from ._convert import Array, Seed, target_names
+from ._convert import Array, Seed, group_names, target_names
 
 Directions = Sequence[int] | Mapping[str, int]
 
@@ -19,14 +19,14 @@ def _is_same(a: Any, b: Any) -> bool:
 class _Kinky(Regressor):
     monotonic_cst: Directions | None
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn more samples, each in about the time of a query. The first call is a `fit`.
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn more samples, each in about the time of a few queries. The first call is a `fit`.
 
         A call that fails or is interrupted learns none of its samples. Threads may share a regressor.
         After `set_params`, the next call fits all the samples afresh with the new parameters.
         """
         if not self.__sklearn_is_fitted__():
-            state = self._fitted_state(X, y, starts_stream=True)
+            state = self._fitted_state(X, y, groups, starts_stream=True)
             # Another thread may have made the first fit meanwhile. None runs between these two lines.
             if "_model" not in self.__dict__:
                 self.__dict__ = state
@@ -42,10 +42,8 @@ class _Kinky(Regressor):
         settings = self._settings()
         recipe = None if all(map(_is_same, settings, self._fitted_with)) else self._recipe()
         threads = 1 if self.n_jobs is None else self._threads()
-        try:
-            model += (inputs, targets.reshape(len(inputs), -1), recipe, threads)
-        except ValueError as error:
-            raise self._renamed(error) from None
+        samples = (inputs, targets.reshape(len(inputs), -1), group_names(groups, len(inputs)))
+        model += (samples, recipe, threads)
         # Nothing may be called from here on, or an interrupt could be raised with the samples learnt.
         self._fitted_with = settings
         return self
@@ -53,8 +51,9 @@ class _Kinky(Regressor):
     def predict_bounds(self, X: ArrayLike) -> tuple[Array, Array]:
         """The floor and the ceiling of the function itself at each row.
 
-        They are sure to hold it only if `lipschitz_` and `noise_bound_` are true bounds. Learnt
-        values can be too small. For a new measurement, use `predict_interval`.
+        Those of `KinkyRegressor` are learnt with room to spare, and nearly always hold it. Those of
+        `LackiRegressor` are a guarantee if ``lipschitz`` and ``noise`` are true bounds, and otherwise
+        rest on the least values that fit the samples. For a new measurement, use `predict_interval`.
         """
         queries, threads = self._queries(X)
         ends = self._model.envelopes(queries, threads)
@@ -62,12 +61,12 @@ class _Kinky(Regressor):
 
     @property
     def lipschitz_(self) -> Any:
-        """The constant behind the envelope."""
+        """The constant in force. For `KinkyRegressor`, its steepest slope along any input."""
         return self._learnt("lipschitz")
 
     @property
     def noise_bound_(self) -> Any:
-        """The noise bound behind the envelope."""
+        """The noise bound in force. For `KinkyRegressor`, its envelope's half-width in the data."""
         return self._learnt("noise_bound")
 
     @property
@@ -106,14 +105,15 @@ class KinkyRegressor(_Kinky):
     It mixes linear, quadratic and Gaussian-process trends with kinky inference on their residuals,
     with a weight for each input tuned on left-out rows.
 
-    After `fit` or `lacki.load`, `partial_fit` keeps the trends, the weights and the interval, as
-    ``lacki update`` does. A model that starts with `partial_fit` is tuned afresh each time its rows
+    After `fit` or `lacki.load`, `partial_fit` keeps the trends and the weights, and adds the new rows'
+    errors to the interval, as ``lacki update`` does.
+    A model that starts with `partial_fit` is tuned afresh each time its rows
     have doubled, until it has 50,000.
 
     Parameters
     ----------
     monotonic_cst : sequence or dict, default=None
-        For each input, or by name: 1 if no target falls as it rises, -1 if none rises, or 0.
+        For each input, or by name: 1 if the targets are non-decreasing in it, -1 if non-increasing, or 0.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -142,6 +142,11 @@ class KinkyRegressor(_Kinky):
         self.n_jobs = n_jobs
 
     @property
+    def has_drifted_(self) -> bool:
+        """Whether rows that came after the fit missed their intervals so often that a refit is due."""
+        return bool(np.any(self._validated("has_drifted")))
+
+    @property
     def kinky_share_(self) -> Any:
         """The share of the prediction that is kinky inference, and so learns in `partial_fit`."""
         return self._validated("kinky_share")
@@ -157,7 +162,7 @@ class LackiRegressor(_Kinky):
     lipschitz : float, default=0
         The constant to start from. It rises just as far as the samples demand.
     noise : float, default=0
-        The most by which a measured target is off. If this is too small, the noise sets the constant.
+        The largest error of a measured target. If this is too small, the noise sets the constant.
     exponent : float, default=1
         The Hölder exponent, above 0 and at most 1.
     norm : {"max", "euclidean", "manhattan"}, default="max"

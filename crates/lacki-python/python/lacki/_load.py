@@ -7,8 +7,14 @@ from typing import get_args
 import numpy as np
 
 from ._kinky import KinkyRegressor, LackiRegressor
+from ._method import MethodRegressor
 from ._native import MAGIC, Model
-from ._smooth import GaussianProcessRegressor, GoldenshlugerLepskiRegressor, LinearRegressor
+from ._smooth import (
+    GaussianProcessRegressor,
+    GoldenshlugerLepskiRegressor,
+    LinearRegressor,
+    RBFNetworkRegressor,
+)
 
 AnyRegressor = (
     KinkyRegressor
@@ -16,6 +22,8 @@ AnyRegressor = (
     | GaussianProcessRegressor
     | GoldenshlugerLepskiRegressor
     | LinearRegressor
+    | RBFNetworkRegressor
+    | MethodRegressor
 )
 
 
@@ -33,8 +41,9 @@ def load(path: str | os.PathLike[str]) -> AnyRegressor:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     recipe, features, targets, *_ = model.describe()
-    method = recipe["method"] if isinstance(recipe["method"], str) else next(iter(recipe["method"]))
-    kind = next(kind for kind in get_args(AnyRegressor) if kind._method == method)
+    [method] = recipe["method"]
+    named = [kind for kind in get_args(AnyRegressor) if getattr(kind, "_method", None) == method]
+    kind = named[0] if named else MethodRegressor
     regressor: AnyRegressor = kind(**kind._parameters(recipe, len(features)))
     regressor._model, regressor._is_flat = model, len(targets) == 1
     regressor._fitted_with = regressor._settings()

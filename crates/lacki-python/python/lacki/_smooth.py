@@ -1,4 +1,4 @@
-"""The regressors that are one smooth function: two kernel methods, and a plane."""
+"""The regressors that are one smooth function: three kernel methods, and a plane."""
 
 from typing import Any, ClassVar, Literal, overload
 
@@ -186,6 +186,46 @@ class GoldenshlugerLepskiRegressor(Regressor):
     def radius_(self) -> Any:
         """The radius of the chosen ball, in the norm of the kernel of height 1."""
         return self._learnt("radius")
+
+
+class RBFNetworkRegressor(Regressor):
+    """A radial basis function network, by least squares: the command's method ``rbfn``.
+
+    Parameters
+    ----------
+    centres : int, default=100
+        The most centres. They are samples, evenly spread through the data.
+    length_scale : float, default=None
+        In the units of the inputs. None standardises the inputs, and takes the typical distance.
+    bounds : (low, high), default=None
+        The least and the greatest that a target can be. Either may be None.
+    time_series : bool, default=False
+        Validate on stretches of rows, since a row's neighbours would give its answer away.
+    random_state : int, RandomState or None, default=0
+        For the random samples and folds.
+    n_jobs : int, default=None
+        Threads; None is one, and -1 is all. The results do not depend on it.
+    """
+
+    _method = "rbfn"
+    _keys: ClassVar[dict[str, str]] = {"centres": "centres", "length_scale": "length_scale"}
+
+    def __init__(
+        self,
+        centres: int = 100,
+        length_scale: float | None = None,
+        *,
+        bounds: Bounds | None = None,
+        time_series: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.centres = centres
+        self.length_scale = length_scale
+        self.bounds = bounds
+        self.time_series = time_series
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
 
 class LinearRegressor(Regressor):

@@ -300,7 +300,8 @@ fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
         );
     }
     folder.write("queries.csv", fixture("v1-options/queries.txt"));
-    let others = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-options"));
+    let others =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1-options"));
     let mut models: Vec<PathBuf> = others.unwrap().map(|entry| entry.unwrap().path()).collect();
     models.retain(|path| path.extension().is_some_and(|ending| ending == "lacki"));
     assert_eq!(models.len(), 21);

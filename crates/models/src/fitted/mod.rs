@@ -1,200 +1,216 @@
-//! A fitted model of one output, in the one form that all five methods take: a weighted sum of trends
-//! and of kinky inferences on their residuals.
+//! A fitted model of one output.
 
-mod calibration;
-mod estimate;
 mod learn;
-mod process;
-mod recipe;
 mod summary;
-pub(crate) mod trend;
-pub(crate) mod validation;
+mod variance;
 
-use base::{Progress, check};
-use kernels::Scaling;
-use ki::Axis;
-use serde::{Deserialize, Serialize};
+use std::sync::{Arc, OnceLock};
 
-use crate::{Error, LackiMethod, Regressor};
-use calibration::Later;
-pub use estimate::Estimate;
-pub(crate) use estimate::Workspace;
-use process::Process;
-pub use recipe::{Recipe, TableMethod};
-pub use summary::{Envelope, Hyperparameters, Summary};
-use trend::Trend;
+use base::UNWATCHED;
+use runtime::file::TargetRef;
+use runtime::{Calibration, Function, Predictor, Target};
 
-/// What is known about the function beforehand.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Knowledge {
-    /// Inputs, counted from 0, as which the output never falls.
-    pub rising: Vec<usize>,
-    /// Inputs as which it never rises.
-    pub falling: Vec<usize>,
-    /// The least output.
-    pub min: Option<f64>,
-    /// The greatest output.
-    pub max: Option<f64>,
-}
+use crate::calibration::{self, Update};
+use crate::data::OwnedData;
+use crate::validation::{MAX_ERRORS, Units, leave_out};
+use crate::{Error, Estimate, Recipe};
+pub use summary::{Envelope, EnvelopeKind, Hyperparameters, Summary};
 
-impl Knowledge {
-    /// Whether any input is monotone.
-    pub fn is_monotone(&self) -> bool {
-        !self.rising.is_empty() || !self.falling.is_empty()
-    }
-
-    fn bounds(&self) -> (f64, f64) {
-        (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY))
-    }
-
-    fn validate(&self) -> Result<(), Error> {
-        self.min.map_or(Ok(()), |min| check::finite("min", min))?;
-        self.max.map_or(Ok(()), |max| check::finite("max", max))?;
-        check::setting(
-            "min",
-            self.bounds().0,
-            self.bounds().0 <= self.bounds().1,
-            "at most `max`",
-        )?;
-        let both = self.rising.iter().any(|input| self.falling.contains(input));
-        if both { Err(Error::Needs("rising", "inputs that are not also falling")) } else { Ok(()) }
-    }
-
-    /// An index of some samples, which respects the monotone inputs.
-    pub(crate) fn index(
-        &self,
-        settings: ki::Settings,
-        inputs: &[f64],
-        outputs: &[f64],
-        progress: Progress<'_>,
-    ) -> Result<ki::Model, Error> {
-        let rising = self.rising.iter().map(|&input| (input, Axis::Rising));
-        let axes = rising.chain(self.falling.iter().map(|&input| (input, Axis::Falling)));
-        let mut index =
-            axes.fold(settings, |settings, (input, axis)| settings.axis(input, axis)).build()?;
-        index.extend_watched(inputs, outputs, progress)?;
-        Ok(index)
-    }
-}
-
-/// Kinky inference on the residuals of one trend.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Kinky {
-    pub share: f64,
-    pub trend: usize,
-    pub rule: LackiMethod,
-    pub residuals: Vec<f64>,
-}
-
-/// The samples and learnt values, which are all that a model file holds.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Parts {
-    pub scaling: Scaling,
-    pub knowledge: Knowledge,
-    /// Each with its share of the value.
-    pub trends: Vec<(f64, Trend)>,
-    /// The first gives the envelope.
-    pub kinky: Vec<Kinky>,
-    /// Scaled, row by row. They are kept only for kinky inference.
-    pub inputs: Vec<f64>,
-    pub rows: usize,
-    /// The sizes of the validation errors, in order.
-    pub errors: Later,
-    /// For each input, the RMS change of the value when that input is shuffled.
-    pub importance: Later,
-    /// With the paper's rule: its seed and whether it is validated by stretch, to be calibrated again.
-    pub refit: Option<(u64, bool)>,
-    /// How it was fitted. This and what follows may be absent from a file.
-    pub recipe: Option<Recipe>,
-    /// With the method `gp`.
-    pub process: Option<Process>,
-    /// With the method `gl`: the radius that was chosen.
-    pub radius: Option<f64>,
-}
-
-/// A fitted model of one output.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Parts")]
+/// A fitted model of one output. Queries are given row by row.
+#[derive(Clone, Debug)]
 pub struct Fitted {
-    parts: Parts,
-    indexes: Vec<ki::Model>,
+    recipe: Recipe,
+    predictor: Predictor,
+    rows: usize,
+    /// This and the next are computed when they are first needed, so that learning a sample stays cheap.
+    calibration: OnceLock<Arc<Calibration>>,
+    importance: OnceLock<Vec<f64>>,
+    source: CalibrationSource,
+    /// Of the method `gp`. It is far larger than the rest, and no file holds it.
+    factorised: OnceLock<Arc<gp_baseline::Gp>>,
 }
 
-impl Serialize for Fitted {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.calibrate();
-        self.parts.serialize(serializer)
-    }
+/// What the calibration is computed from.
+#[derive(Clone, Debug)]
+enum CalibrationSource {
+    /// The paper's rule tunes nothing, so it leaves out its own samples. These are their groups, or none.
+    OwnSamples(Vec<u64>),
+    /// An earlier calibration, and the batches learnt since.
+    Earlier(Arc<Calibration>, Vec<Update>),
 }
 
-impl TryFrom<Parts> for Fitted {
-    type Error = Error;
-
-    fn try_from(parts: Parts) -> Result<Self, Error> {
-        let dimension = parts.scaling.scales.len();
-        check::length("the importances", parts.importance.known().len(), dimension)?;
-        parts.indexed(base::UNWATCHED)
+/// The work is done outside the lock, since a thread that waits for its pool may come here again.
+pub(crate) fn get_or_try_init<T>(
+    cell: &OnceLock<T>,
+    compute: impl FnOnce() -> Result<T, Error>,
+) -> Result<&T, Error> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
     }
-}
-
-impl Parts {
-    /// Checks the parts, and builds the indexes.
-    fn indexed(self, progress: Progress<'_>) -> Result<Fitted, Error> {
-        check::row("the scaling", &self.scaling.shifts, self.scaling.scales.len())?;
-        self.knowledge.validate()?;
-        let indexes = self.kinky.iter().map(|kinky| self.index(kinky, progress));
-        let fitted = Fitted { indexes: indexes.collect::<Result<_, _>>()?, parts: self };
-        check::row("a prediction", &fitted.predict(&fitted.parts.scaling.shifts)?, 1)?;
-        Ok(fitted)
-    }
-
-    fn index(&self, kinky: &Kinky, progress: Progress<'_>) -> Result<ki::Model, Error> {
-        check::count("the trend of a kinky part", kinky.trend + 1, 1, self.trends.len())?;
-        let ((low, high), settings) =
-            (self.knowledge.bounds(), kinky.rule.settings(self.scaling.scales.len())?);
-        let settings = if self.refit.is_some() { settings.bounds(low, high) } else { settings };
-        self.knowledge.index(settings, &self.inputs, &kinky.residuals, progress)
-    }
+    let value = compute()?;
+    Ok(cell.get_or_init(|| value))
 }
 
 impl Fitted {
+    pub(crate) fn new(
+        recipe: &Recipe,
+        predictor: Predictor,
+        rows: usize,
+        calibration: Calibration,
+        importance: Vec<f64>,
+    ) -> Self {
+        let calibration = Arc::new(calibration);
+        Self {
+            rows,
+            calibration: calibration.clone().into(),
+            importance: importance.into(),
+            source: CalibrationSource::Earlier(calibration, Vec::new()),
+            ..Self::calibrated_on_demand(recipe, predictor, &[])
+        }
+    }
+
+    /// For the paper's rule.
+    pub(crate) fn calibrated_on_demand(
+        recipe: &Recipe,
+        predictor: Predictor,
+        groups: &[u64],
+    ) -> Self {
+        Self {
+            recipe: recipe.clone(),
+            rows: predictor.function.samples_held(),
+            predictor,
+            calibration: OnceLock::new(),
+            importance: OnceLock::new(),
+            source: CalibrationSource::OwnSamples(groups.to_vec()),
+            factorised: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn from_stored(recipe: &Recipe, target: Target) -> Self {
+        let Target { predictor, calibration, rows, importance, groups } = target;
+        let mut fitted = Self::new(recipe, predictor, rows, calibration, importance);
+        if let Function::Kinky(_) = fitted.predictor.function {
+            fitted.source = CalibrationSource::OwnSamples(groups);
+        }
+        fitted
+    }
+
+    pub(crate) fn to_stored(&self) -> Result<TargetRef<'_>, Error> {
+        Ok(TargetRef {
+            predictor: &self.predictor,
+            calibration: self.calibration()?,
+            rows: self.rows,
+            importance: self.importance()?,
+            groups: self.groups(),
+        })
+    }
+
+    /// The value at each query.
+    pub fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
+        Ok(self.predictor.predict(queries)?)
+    }
+
+    /// The value at each query with its bounds. The interval covers this share of new measurements. It is
+    /// infinite if the model has fewer validation errors than [`errors_needed`](crate::errors_needed) for that.
+    pub fn estimate(&self, queries: &[f64], coverage: f64) -> Result<Vec<Estimate>, Error> {
+        let calibration = self.calibration()?;
+        Ok(self.predictor.estimate(queries, calibration, calibration.level(coverage)?)?)
+    }
+
+    /// The floor and the ceiling of the function at each query. Only `auto` and `lacki` have them.
+    pub fn envelope(&self, queries: &[f64]) -> Result<Option<Vec<(f64, f64)>>, Error> {
+        let unused = Calibration::default();
+        let calibration = match self.predictor.function {
+            Function::Mixture(_) => self.calibration()?,
+            Function::Kinky(_) => &unused,
+            _ => return Ok(None),
+        };
+        let estimates = self.predictor.estimate(queries, calibration, unused.level(0.5)?)?;
+        Ok(estimates.iter().map(|at| at.envelope).collect())
+    }
+
     /// The number of inputs.
     pub fn dimension(&self) -> usize {
-        self.parts.scaling.scales.len()
+        self.predictor.function.dimension()
     }
 
     /// Whether it is kinky inference, and so has an envelope and takes new samples.
     pub fn is_kinky(&self) -> bool {
-        !self.indexes.is_empty()
+        self.predictor.function.kinky_parts().next().is_some()
     }
 
     /// The number of samples that it has learnt.
     pub fn rows(&self) -> usize {
-        self.parts.rows
+        self.rows
     }
 
-    /// How it was fitted. What its file does not say is the default of the method of this name.
-    pub(crate) fn recipe(&self, method: &str) -> Recipe {
-        let Parts { recipe, kinky, knowledge, refit, .. } = &self.parts;
-        let method = match (method, kinky.first()) {
-            ("lacki", Some(kinky)) => TableMethod::Lacki(kinky.rule.clone()),
-            ("gp", _) => TableMethod::Gp(Default::default()),
-            ("gl", _) => TableMethod::Gl(Default::default()),
-            ("linear", _) => TableMethod::Linear,
-            _ => TableMethod::Auto,
+    /// How it was fitted.
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// Whether an interval now costs no more than a prediction. The first one after a fit of the paper's rule,
+    /// or after new samples, brings the calibration up to date.
+    pub fn is_calibrated(&self) -> bool {
+        self.calibration.get().is_some()
+    }
+
+    /// Its validation errors with their rows, and all else that its bounds are made from.
+    pub fn calibration(&self) -> Result<&Calibration, Error> {
+        let compute = || match &self.source {
+            CalibrationSource::Earlier(earlier, updates) => {
+                Ok(calibration::updated(earlier, updates))
+            }
+            CalibrationSource::OwnSamples(_) => self.validate_on_own_samples(),
         };
-        let (seed, by_stretch) = refit.unwrap_or_default();
-        recipe.clone().unwrap_or(Recipe { method, knowledge: knowledge.clone(), by_stretch, seed })
-    }
-}
-
-impl Regressor for Fitted {
-    fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
-        self.estimates(queries, 0.0, |estimate| estimate.value)
+        Ok(get_or_try_init(&self.calibration, || compute().map(Arc::new))?)
     }
 
-    fn envelope(&self, queries: &[f64]) -> Result<Option<Vec<(f64, f64)>>, Error> {
-        Ok(self.estimates(queries, 0.0, |estimate| estimate.envelope)?.into_iter().collect())
+    /// For each input, the RMS change of the value when that input is shuffled.
+    pub fn importance(&self) -> Result<&[f64], Error> {
+        let compute = || {
+            let samples = self.samples()?;
+            calibration::importance(
+                &self.predictor,
+                &self.recipe.task(samples.data(), &[], UNWATCHED),
+            )
+        };
+        Ok(get_or_try_init(&self.importance, compute)?)
+    }
+
+    fn groups(&self) -> &[u64] {
+        match &self.source {
+            CalibrationSource::OwnSamples(groups) => groups,
+            CalibrationSource::Earlier(..) => &[],
+        }
+    }
+
+    /// The samples that it holds. Those of `auto` are exact only to rounding, with repeats averaged.
+    pub(crate) fn samples(&self) -> Result<OwnedData, Error> {
+        let (inputs, outputs) = self.predictor.function.samples()?;
+        Ok(OwnedData {
+            inputs,
+            dimension: self.dimension(),
+            outputs,
+            groups: self.groups().to_vec(),
+        })
+    }
+
+    fn validate_on_own_samples(&self) -> Result<Calibration, Error> {
+        let samples = self.samples()?;
+        let task = self.recipe.task(samples.data(), &samples.groups, UNWATCHED);
+        let units = Units::for_calibration(&task);
+        // The index leaves out a range of samples, so those of a unit must be neighbours in it.
+        let mut reordered = None;
+        if let (Function::Kinky(kinky), false) =
+            (&self.predictor.function, units.of_row.is_sorted())
+        {
+            let sorted = task.subset(&units.sorted_rows());
+            let function = Function::Kinky(kinky.with_samples(&sorted.inputs, &sorted.outputs)?);
+            reordered = Some(Predictor { function, knowledge: self.predictor.knowledge.clone() });
+        }
+        let held_out =
+            leave_out(reordered.as_ref().unwrap_or(&self.predictor), &task, units, MAX_ERRORS)?;
+        calibration::calibrate(&self.predictor, &task, &held_out)
     }
 }

@@ -1,20 +1,29 @@
 //! What a fitted model has learnt, for people to read.
 
+use runtime::Function;
+use runtime::function::{Kinky, Mixture, Smooth, Trend};
 use serde::Serialize;
 
-use super::trend::Trend;
-use super::{Fitted, Knowledge, Parts};
-use crate::Error;
+use super::Fitted;
+use crate::{DEFAULT_COVERAGE, Error, Knowledge};
 
 /// A model's learnt values.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     /// The samples that it has learnt.
     pub rows: usize,
-    /// The RMS of its validation errors.
+    /// The RMS of its errors on rows that took no part in the fit.
     pub validation_rmse: f64,
-    /// Half the width of its 95% interval.
+    /// The number of those rows, with copies counted once.
+    pub validation_rows: usize,
+    /// Half the mean width of its 95% interval among the data.
     pub margin: f64,
+    /// The width of the interval follows the local size of the errors.
+    pub interval_is_local: bool,
+    /// Its bounds widen away from the data. Those of a file of format 1 do not.
+    pub knows_domain: bool,
+    /// Rows that were added after the fit have shown that the function or its noise has changed.
+    pub has_drifted: bool,
     /// For each input, the RMS change of the prediction when that input is shuffled.
     pub importance: Vec<f64>,
     /// Its parts in words, each with its share of the prediction.
@@ -28,12 +37,27 @@ pub struct Summary {
     pub envelope: Option<Envelope>,
 }
 
+/// What a floor and a ceiling promise.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EnvelopeKind {
+    /// From constants that the user gave. It always holds the function, if they are true bounds.
+    Guarantee,
+    /// From the validation errors and the model's slopes, with room to spare. It nearly always holds the function.
+    Learnt,
+    /// From the least constants that fit the samples. It may be too narrow for the function.
+    LeastConstants,
+}
+
 /// The values behind an envelope.
 #[derive(Clone, Debug, Serialize)]
 pub struct Envelope {
-    /// The constant in force.
+    /// What it promises.
+    #[serde(rename = "envelope")]
+    pub kind: EnvelopeKind,
+    /// The constant in force. For `auto`, the model's steepest slope along any input.
     pub lipschitz: f64,
-    /// The noise bound in force.
+    /// The noise bound in force. For `auto`, half the width of the envelope among the data.
     pub noise_bound: f64,
     /// Whether the constant is the one that the user gave.
     pub lipschitz_is_given: bool,
@@ -47,6 +71,34 @@ pub struct Envelope {
     pub exponent: f64,
     /// The weight on each input, in its own units.
     pub weights: Vec<f64>,
+}
+
+impl Envelope {
+    /// That of an index, whose inputs were divided by `scales`.
+    fn of_index(kinky: &Kinky, scales: &[f64], trend: &Trend, is_users_rule: bool) -> Self {
+        let rule = kinky.rule();
+        let index = kinky.index();
+        let weight = |(input, &scale): (usize, &f64)| match &rule.weights {
+            Some(weights) if scale > 0.0 => weights[input] / scale,
+            _ => scale,
+        };
+        let lipschitz_is_given = is_users_rule
+            && (rule.lipschitz0 > 0.0 || rule.fixed)
+            && index.lipschitz() == rule.lipschitz0;
+        let noise_bound_is_given = is_users_rule && index.noise_bound() == rule.noise_bound;
+        let is_given = lipschitz_is_given && noise_bound_is_given;
+        Self {
+            kind: if is_given { EnvelopeKind::Guarantee } else { EnvelopeKind::LeastConstants },
+            lipschitz: index.lipschitz(),
+            noise_bound: index.noise_bound(),
+            lipschitz_is_given,
+            noise_bound_is_given,
+            trend: trend.name(),
+            norm: rule.norm,
+            exponent: rule.exponent,
+            weights: scales.iter().enumerate().map(weight).collect(),
+        }
+    }
 }
 
 /// Learnt values in the data's own units. A method has only some of them.
@@ -68,96 +120,138 @@ pub struct Hyperparameters {
     pub intercept: Option<f64>,
 }
 
-impl Fitted {
-    /// What it has learnt.
-    pub fn summary(&self) -> Summary {
-        let parts = &self.parts;
-        let kinky = parts.kinky.iter().map(|kinky| {
-            let (norm, trend) = (
-                format!("{:?}", kinky.rule.norm).to_lowercase(),
-                parts.trends[kinky.trend].1.name(),
-            );
-            (format!("kinky inference, {norm} norm, on {trend}"), kinky.share)
-        });
-        let alone = parts.trends.iter().enumerate().map(|(at, (share, trend))| {
-            let corrected: f64 =
-                parts.kinky.iter().filter(|kinky| kinky.trend == at).map(|kinky| kinky.share).sum();
-            (format!("{} alone", trend.name()), share - corrected)
-        });
-        let errors = self.errors();
-        Summary {
-            rows: parts.rows,
-            validation_rmse: (base::math::dot(errors, errors) / errors.len() as f64).sqrt(),
-            margin: self.margin(0.95),
-            importance: self.importance().to_vec(),
-            parts: kinky.chain(alone).filter(|part| part.1 > 1e-9).collect(),
-            kinky_share: parts.kinky.iter().map(|kinky| kinky.share).sum::<f64>() + 0.0,
-            knowledge: parts.knowledge.clone(),
-            envelope: self.assumptions(),
+fn describe(kinky: &Kinky, trend: &Trend) -> String {
+    let norm = format!("{:?}", kinky.rule().norm).to_lowercase();
+    format!("kinky inference, {norm} norm, on {}", trend.name())
+}
+
+/// A function's parts in words with their shares, and the share that is kinky inference.
+fn parts(function: &Function) -> (Vec<(String, f64)>, f64) {
+    match function {
+        Function::Kinky(kinky) => (vec![(describe(kinky, &Trend::Zero), 1.0)], 1.0),
+        Function::Smooth(smooth) => (vec![(format!("{} alone", smooth.trend.name()), 1.0)], 0.0),
+        Function::Custom(_) => (Vec::new(), 0.0),
+        Function::Mixture(Mixture { trends, parts, .. }) => {
+            let kinky =
+                parts.iter().map(|part| (describe(&part.kinky, &trends[part.trend].1), part.share));
+            let alone = trends.iter().enumerate().map(|(at, (share, trend))| {
+                let corrected: f64 =
+                    parts.iter().filter(|part| part.trend == at).map(|part| part.share).sum();
+                (format!("{} alone", trend.name()), share - corrected)
+            });
+            let kinky_share = parts.iter().map(|part| part.share).sum::<f64>() + 0.0;
+            (kinky.chain(alone).filter(|part| part.1 > 1e-9).collect(), kinky_share)
         }
     }
+}
 
-    /// What its envelope rests on, if it has one.
-    pub fn assumptions(&self) -> Option<Envelope> {
-        let parts = &self.parts;
-        parts.kinky.first().zip(self.indexes.first()).map(|(kinky, index)| {
-            let weight = |(k, &scale): (usize, &f64)| match &kinky.rule.weights {
-                Some(weights) if scale > 0.0 => weights[k] / scale,
-                _ => scale,
-            };
-            Envelope {
-                lipschitz: index.lipschitz(),
-                noise_bound: index.noise_bound(),
-                lipschitz_is_given: parts.refit.is_some()
-                    && kinky.rule.lipschitz0 > 0.0
-                    && index.lipschitz() == kinky.rule.lipschitz0,
-                noise_bound_is_given: parts.refit.is_some()
-                    && index.noise_bound() == kinky.rule.noise_bound,
-                trend: parts.trends[kinky.trend].1.name(),
-                norm: kinky.rule.norm,
-                exponent: kinky.rule.exponent,
-                weights: parts.scaling.scales.iter().enumerate().map(weight).collect(),
-            }
+impl Fitted {
+    /// What it has learnt.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        let calibration = self.calibration()?;
+        let level = calibration.level(DEFAULT_COVERAGE)?;
+        let (parts, kinky_share) = parts(&self.predictor.function);
+        Ok(Summary {
+            rows: self.rows,
+            validation_rmse: calibration.rms_error(),
+            validation_rows: calibration.errors().distinct,
+            margin: level.below.midpoint(level.above),
+            interval_is_local: calibration.scale.is_some(),
+            knows_domain: calibration.domain.is_some(),
+            has_drifted: calibration.errors().has_drifted,
+            importance: self.importance()?.to_vec(),
+            parts,
+            kinky_share,
+            knowledge: self.predictor.knowledge.clone(),
+            envelope: self.assumptions()?,
         })
     }
 
-    /// The learnt values of the methods `gp`, `gl` and `linear`.
+    /// Why its interval of this coverage is infinite, if it is.
+    pub fn why_infinite(&self, coverage: f64) -> Result<Option<String>, Error> {
+        let calibration = self.calibration()?;
+        Ok(calibration.level(coverage)?.above.is_infinite().then(|| {
+            let needed = crate::errors_needed(coverage);
+            let errors = calibration.errors().distinct;
+            format!("a coverage of {coverage} needs {needed} distinct rows to validate on, and the model has {errors}")
+        }))
+    }
+
+    /// What its envelope rests on, if it has one.
+    pub fn assumptions(&self) -> Result<Option<Envelope>, Error> {
+        Ok(match &self.predictor.function {
+            Function::Kinky(kinky) => {
+                Some(Envelope::of_index(kinky, &vec![1.0; self.dimension()], &Trend::Zero, true))
+            }
+            Function::Mixture(Mixture {
+                scaling, trends, parts, has_own_envelope: true, ..
+            }) => parts.first().map(|part| {
+                Envelope::of_index(&part.kinky, &scaling.scales, &trends[part.trend].1, false)
+            }),
+            Function::Mixture(_) => {
+                let calibration = self.calibration()?;
+                let slopes = calibration.domain.as_ref().map_or(&[][..], |domain| &domain.slopes);
+                let steepest = slopes.iter().copied().fold(0.0, f64::max);
+                Some(Envelope {
+                    kind: EnvelopeKind::Learnt,
+                    lipschitz: steepest,
+                    noise_bound: calibration.noise_bound(),
+                    lipschitz_is_given: false,
+                    noise_bound_is_given: false,
+                    trend: Trend::Zero.name(),
+                    norm: ki::Norm::Manhattan,
+                    exponent: 1.0,
+                    weights: slopes
+                        .iter()
+                        .map(|slope| slope / steepest.max(f64::MIN_POSITIVE))
+                        .collect(),
+                })
+            }
+            _ => None,
+        })
+    }
+
+    /// The learnt values of the methods that fit one smooth function.
     pub fn hyperparameters(&self) -> Hyperparameters {
-        let Parts { scaling, trends, process, radius, .. } = &self.parts;
-        let mut learnt = Hyperparameters { radius: *radius, ..Hyperparameters::default() };
-        match &trends[..] {
-            _ if self.is_kinky() => {}
-            [(_, Trend::Kernels { length_scales, .. })] => {
+        let Function::Smooth(Smooth { scaling, trend, learnt }) = &self.predictor.function else {
+            return Hyperparameters::default();
+        };
+        let [amplitude, noise_variance, log_likelihood, radius] =
+            ["amplitude", "noise_variance", "log_likelihood", "radius"]
+                .map(|name| learnt.get(name).copied());
+        let mut values = Hyperparameters {
+            amplitude,
+            noise_variance,
+            log_likelihood,
+            radius,
+            ..Default::default()
+        };
+        match trend {
+            Trend::Kernels(sum) => {
                 let own = |(&scale, length): (&f64, &f64)| {
                     if scale > 0.0 { scale * length } else { f64::INFINITY }
                 };
-                learnt.length_scales = Some(
-                    scaling.scales.iter().zip(length_scales.iter().cycle()).map(own).collect(),
-                );
+                let lengths = sum.kernel().length_scales.iter().cycle();
+                values.length_scales = Some(scaling.scales.iter().zip(lengths).map(own).collect());
             }
-            [(_, Trend::Polynomial { intercept, slopes, .. })] => {
+            Trend::Polynomial(line) => {
                 let own =
                     |(&scale, slope): (&f64, &f64)| if scale > 0.0 { slope / scale } else { 0.0 };
-                let slopes: Vec<f64> = scaling.scales.iter().zip(slopes).map(own).collect();
-                learnt.intercept = Some(intercept - base::math::dot(&slopes, &scaling.shifts));
-                learnt.slopes = Some(slopes);
+                let slopes: Vec<f64> = scaling.scales.iter().zip(&line.slopes).map(own).collect();
+                values.intercept = Some(line.intercept - base::math::dot(&slopes, &scaling.shifts));
+                values.slopes = Some(slopes);
             }
-            _ => {}
+            Trend::Zero => {}
         }
-        if let Some(process) = process {
-            learnt.amplitude = Some(process.amplitude * process.unit);
-            learnt.noise_variance = Some(process.noise_variance * process.unit.powi(2));
-            learnt.log_likelihood = Some(process.log_likelihood);
-        }
-        learnt
+        values
     }
 
     /// Noise bounds from 0 to that which explains everything, each with the least constant that the
     /// samples then allow. It is infinite where repeats differ by more than the noise explains.
     pub fn constant_curve(&self) -> Result<Vec<(f64, f64)>, Error> {
-        let (kinky, index) =
-            self.parts.kinky.first().zip(self.indexes.first()).ok_or(Error::NotKinky)?;
-        let (low, high) = kernels::range(kinky.residuals.iter().copied());
+        let index =
+            self.predictor.function.kinky_parts().next().ok_or(runtime::Error::NotKinky)?.index();
+        let (low, high) = kernels::range(index.samples().1.into_iter());
         let halvings =
             (0..=20).rev().map(|step| 0.5 * (high - low) * (-0.5 * f64::from(step)).exp2());
         let mut bounds: Vec<f64> = [0.0].into_iter().chain(halvings).collect();

@@ -20,6 +20,8 @@ pub struct Columns<'a> {
     /// These two give each row its [`Place`].
     pub time: Option<&'a str>,
     pub group: Option<&'a str>,
+    /// A table without the column of groups is then one group.
+    pub may_lack_group: bool,
 }
 
 /// The inputs and the targets of every row of one or more tables.
@@ -55,9 +57,17 @@ struct Column {
 }
 
 impl Columns<'_> {
+    fn group_in(&self, reader: &Reader) -> Option<&str> {
+        self.group.filter(|name| !self.may_lack_group || reader.column(name).is_ok())
+    }
+
     /// The names that every table must have.
     fn required(&self) -> Vec<String> {
-        let series = self.time.into_iter().chain(self.group).map(String::from);
+        let series = self
+            .time
+            .into_iter()
+            .chain(self.group.filter(|_| !self.may_lack_group))
+            .map(String::from);
         self.targets.iter().chain(self.inputs.unwrap_or_default()).cloned().chain(series).collect()
     }
 
@@ -72,7 +82,7 @@ impl Columns<'_> {
                 return Err(reader.error(Problem::NamedTwice(name.clone())));
             }
         }
-        for name in self.time.into_iter().chain(self.group) {
+        for name in self.time.into_iter().chain(self.group_in(reader)) {
             taken.insert(reader.column(name)?);
         }
         let column = |at: usize, is_named_by_user| Column {
@@ -111,8 +121,9 @@ impl Dataset {
         let mut first_names = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
             let reader = Reader::open_among(paths.len(), path, layout, &wanted.required());
-            let mut reader =
-                reader.map_err(|why| why.at(path))?.with_series(wanted.time, wanted.group)?;
+            let reader = reader.map_err(|why| why.at(path))?;
+            let group = wanted.group_in(&reader);
+            let mut reader = reader.with_series(wanted.time, group)?;
             if dataset.tables.is_empty() {
                 (columns, left_out) = wanted.choose(&reader)?;
                 first_names = reader.names().to_vec();
@@ -171,8 +182,11 @@ impl Dataset {
             // A row of totals may have a word for its time, but must be the last.
             let place = reader.place();
             timeless.take().map_or(Ok(()), Err)?;
-            self.places
-                .push(*place.as_ref().unwrap_or(&Place { time: f64::NAN, starts_group: false }));
+            self.places.push(*place.as_ref().unwrap_or(&Place {
+                time: f64::NAN,
+                group: 0,
+                starts_log: false,
+            }));
             timeless = place.err();
             for (column, place) in columns.iter_mut().zip(&places) {
                 let value = place.map_or(f64::NAN, |at| column.read(reader, at));

@@ -39,7 +39,8 @@ pub struct Reader {
     time_format: Option<String>,
     date_order: Option<DateOrder>,
     group: Option<usize>,
-    last_group: Option<Vec<u8>>,
+    /// The last row's group, as text and as a label.
+    last_group: Option<(Vec<u8>, u64)>,
 }
 
 /// Where a row stands in a series.
@@ -47,8 +48,10 @@ pub struct Reader {
 pub struct Place {
     /// In seconds if it is a date, and NaN if it is missing or there is no such column.
     pub time: f64,
-    /// It is the first row of its file, of its group, or under a repeated header.
-    pub starts_group: bool,
+    /// The label of the text in its column of groups.
+    pub group: u64,
+    /// It is the first row of its file, or under a repeated header.
+    pub starts_log: bool,
 }
 
 impl Reader {
@@ -250,12 +253,17 @@ impl Reader {
     pub fn place(&mut self) -> Result<Place, Error> {
         let time = self.time.map_or(Ok(f64::NAN), |column| self.seconds(column))?;
         let group = self.group.map(|column| self.record.written(column)).unwrap_or_default();
-        let is_new = self.last_group.as_deref() != Some(&group);
-        if is_new {
-            self.check_text(&group, self.line())?;
-            self.last_group = Some(group.into_owned());
-        }
-        Ok(Place { time, starts_group: is_new || self.record.follows_header })
+        let starts_log = self.last_group.is_none() || self.record.follows_header;
+        let group = match &self.last_group {
+            Some((text, label)) if *text == *group => *label,
+            _ => {
+                self.check_text(&group, self.line())?;
+                let label = base::random::label(group.trim_ascii());
+                self.last_group = Some((group.into_owned(), label));
+                label
+            }
+        };
+        Ok(Place { time, group, starts_log })
     }
 
     fn seconds(&mut self, column: usize) -> Result<f64, Error> {

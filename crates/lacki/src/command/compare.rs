@@ -1,0 +1,84 @@
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use models::Method;
+use models::validation::cross_validate;
+
+use crate::coverage::Coverage;
+use crate::evaluate::{HEADINGS, scores};
+use crate::fit::note_sampling;
+use crate::options::Options;
+use crate::output::{note, short, table, watched};
+use crate::samples::{Choice, Source};
+
+const MIN_ROWS: usize = 5;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lacki compare pendulum.csv --target period --ignore run,speed")]
+pub struct Compare {
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    coverage: Coverage,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Compare {
+    pub fn run(self) -> Result<()> {
+        let (schema, data) = self.source.read(&self.choice)?;
+        let samples = data.samples(&schema)?;
+        ensure!(
+            samples.len() >= MIN_ROWS,
+            "5-fold cross-validation needs {MIN_ROWS} rows, but there are {}",
+            samples.len()
+        );
+        let mut recipes = Vec::new();
+        for method in Method::all() {
+            let mut recipe = self.options.recipe(method, &schema)?;
+            if recipe.knowledge.is_monotone()
+                && !recipe.method.profile(samples.dimension).takes_monotone
+            {
+                note(format!(
+                    "{} cannot use --rising and --falling, and goes without",
+                    recipe.method.name()
+                ));
+                (recipe.knowledge.rising, recipe.knowledge.falling) = Default::default();
+            }
+            data.check_bounds(&samples, &recipe)?;
+            note_sampling(&recipe.method, samples.len() - samples.len() / 5, samples.dimension);
+            recipes.push(recipe);
+        }
+        let headings = ["target", "method"].into_iter().chain(HEADINGS).chain(["fit_seconds"]);
+        let mut rows = vec![headings.map(String::from).collect()];
+        for (name, data) in schema.targets.iter().zip(samples.by_target()) {
+            let mut results = Vec::new();
+            for recipe in &recipes {
+                let method = recipe.method.name();
+                let label = format!("{name}, {method}");
+                let start = Instant::now();
+                let validated = watched(&label, |progress| {
+                    cross_validate(recipe, data, &samples.groups, self.coverage.share, progress)
+                });
+                let (evaluation, folds) = validated.context(label)?;
+                results.push((
+                    scores(&evaluation),
+                    method,
+                    start.elapsed().as_secs_f64() / folds as f64,
+                ));
+            }
+            results.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+            rows.extend(results.into_iter().map(|(scores, method, seconds)| {
+                let names = [name.clone(), method.into()];
+                names
+                    .into_iter()
+                    .chain(scores.map(short))
+                    .chain([format!("{seconds:.2}")])
+                    .collect()
+            }));
+        }
+        table(&rows, 2)
+    }
+}

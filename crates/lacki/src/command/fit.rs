@@ -1,0 +1,80 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use models::{Method, TableModel};
+
+use crate::info::describe_validation;
+use crate::options::{Options, method_parser, with_settings};
+use crate::output::{note, watched};
+use crate::samples::{Choice, Source};
+use crate::store;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
+  lacki fit pendulum.csv --target speed --inputs length,swing --rising swing --min 0 -o speed.lacki
+  lacki fit pendulum.csv --target period --inputs length,swing --method lacki --noise 0.02 -o rule.lacki
+  lacki fit log.csv --target angle --inputs torque --lags 2 --time t -o plant.lacki")]
+pub struct Fit {
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// The regression method
+    #[arg(long, default_value = "auto", value_parser = method_parser())]
+    method: Method,
+    /// A setting of the method, under its name in a manifest, such as kernel=matern52
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Says so if a method will see only some of the rows.
+pub fn note_sampling(method: &Method, rows: usize, dimension: usize) {
+    let limit = method.profile(dimension).max_rows;
+    if rows > limit {
+        note(format!(
+            "{} is too costly on {rows} rows, so it is approximated on a random {limit} of them",
+            method.name()
+        ));
+    }
+}
+
+impl Fit {
+    pub fn run(self) -> Result<()> {
+        ensure!(
+            !self.options.has_rule() || matches!(self.method, Method::Lacki(_)),
+            "--lipschitz, --noise, --exponent and --norm need --method lacki"
+        );
+        let method = with_settings(self.method, &self.set)?;
+        store::check_replaceable(&self.output)?;
+        let (schema, table) = self.source.read(&self.choice)?;
+        let samples = table.samples(&schema)?;
+        let recipe = self.options.recipe(method, &schema)?;
+        table.check_bounds(&samples, &recipe)?;
+        drop(table);
+        note_sampling(&recipe.method, samples.len(), samples.dimension);
+
+        let mut fits = Vec::new();
+        for (name, data) in schema.targets.iter().zip(samples.by_target()) {
+            let fit = watched(name, |progress| recipe.fit_groups(data, &samples.groups, progress))
+                .with_context(|| name.clone())?;
+            note(format!(
+                "{name}: {} on {} rows; {}",
+                recipe.method.name(),
+                fit.rows(),
+                describe_validation(&fit)?
+            ));
+            fits.push(fit);
+        }
+        let model = TableModel { schema, fits };
+        let lock = store::lock(&self.output)?;
+        store::check_replaceable(&self.output)?;
+        store::save(&model, &self.output, lock)
+    }
+}

@@ -1,0 +1,166 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use models::{DEFAULT_COVERAGE, Envelope, EnvelopeKind, Fitted, Summary, TableModel};
+use serde_json::{Map, Value, json};
+
+use crate::coverage::OLD_BOUNDS;
+use crate::output::{say, short, table};
+use crate::store;
+
+pub const DRIFT: &str = "The model has drifted: new rows missed their intervals far too often, so the interval has \
+                         widened. Refit it with `lacki fit`.";
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  lacki info period.lacki\n  lacki info rule.lacki --curve")]
+pub struct Info {
+    /// A file that `fit` wrote
+    model: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Add the least constant that the samples allow at each noise bound, to choose both from
+    #[arg(long)]
+    curve: bool,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        let model = store::load(&self.model)?;
+        if self.json {
+            return self.print_json(&model);
+        }
+        say(format!("method: {}", model.method()))?;
+        for (fit, target) in model.fits.iter().zip(&model.schema.targets) {
+            say(format!("\ntarget: {target}"))?;
+            describe(fit, &model.schema.feature_names())?;
+            if self.curve {
+                let mut rows = vec![vec!["noise bound".into(), "least constant".into()]];
+                rows.extend(
+                    fit.constant_curve()?
+                        .into_iter()
+                        .map(|(noise, constant)| vec![short(noise), short(constant)]),
+                );
+                say("").and_then(|()| table(&rows, 0))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn print_json(&self, model: &TableModel) -> Result<()> {
+        let entry = |(fit, target): (&Fitted, &String)| {
+            let mut summary = serde_json::to_value(fit.summary()?)?;
+            if self.curve {
+                summary["curve"] = json!(fit.constant_curve()?);
+            }
+            Ok((target.clone(), summary))
+        };
+        let targets: Map<String, Value> =
+            model.fits.iter().zip(&model.schema.targets).map(entry).collect::<Result<_>>()?;
+        let (inputs, lags) = (model.schema.feature_names(), model.schema.lags);
+        say(format!(
+            "{:#}",
+            json!({ "method": model.method(), "inputs": inputs, "lags": lags, "targets": targets })
+        ))
+    }
+}
+
+/// The half-width of the default interval, or why it is infinite.
+fn describe_margin(fit: &Fitted, summary: &Summary) -> Result<String> {
+    Ok(match fit.why_infinite(DEFAULT_COVERAGE)? {
+        Some(reason) => format!("± inf, as {reason}"),
+        None if summary.interval_is_local => format!("± {} on average", short(summary.margin)),
+        None => format!("± {}", short(summary.margin)),
+    })
+}
+
+/// A model's error and interval, in one line.
+pub fn describe_validation(fit: &Fitted) -> Result<String> {
+    let summary = fit.summary()?;
+    Ok(format!(
+        "validation RMSE {}, 95% interval {}",
+        short(summary.validation_rmse),
+        describe_margin(fit, &summary)?
+    ))
+}
+
+fn describe(fit: &Fitted, inputs: &[String]) -> Result<()> {
+    let summary = &fit.summary()?;
+    let Summary { rows, validation_rmse, importance, parts, knowledge, envelope, .. } = summary;
+    say(format!("rows: {rows}\nvalidation RMSE: {}", short(*validation_rmse)))?;
+    say(format!("95% interval: {}", describe_margin(fit, summary)?))?;
+    if summary.knows_domain {
+        say(format!(
+            "The interval is for a new measurement. It rests on the errors at {} rows that the fit had not seen.",
+            summary.validation_rows
+        ))?;
+    } else {
+        say(format!("Note: {OLD_BOUNDS}."))?;
+    }
+    if summary.has_drifted {
+        say(DRIFT)?;
+    }
+    for (name, bound) in [("min", knowledge.min), ("max", knowledge.max)] {
+        bound.map_or(Ok(()), |bound| say(format!("{name}: {bound} (given)")))?;
+    }
+    parts.iter().try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
+    envelope.as_ref().map_or(Ok(()), describe_envelope)?;
+
+    let mut order: Vec<usize> = (0..inputs.len()).collect();
+    order.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
+    let weight_heading = if envelope.is_some() { "weight" } else { "" };
+    let mut rows =
+        vec![["input", "RMS change if shuffled", weight_heading, ""].map(String::from).to_vec()];
+    for input in order {
+        let weight = envelope
+            .as_ref()
+            .and_then(|envelope| envelope.weights.get(input))
+            .map_or(String::new(), |&weight| short(weight));
+        let slopes = [("rising", &knowledge.rising), ("falling", &knowledge.falling)];
+        let slope =
+            slopes.into_iter().find(|slope| slope.1.contains(&input)).map_or("", |slope| slope.0);
+        rows.push(vec![inputs[input].clone(), short(importance[input]), weight, slope.into()]);
+    }
+    say("").and_then(|()| table(&rows, 1))
+}
+
+fn describe_envelope(envelope: &Envelope) -> Result<()> {
+    if envelope.kind == EnvelopeKind::Learnt {
+        let (slope, width) = (short(envelope.lipschitz), short(envelope.noise_bound));
+        say(format!("constant: {slope} (learnt), the steepest slope along any input"))?;
+        return say(format!(
+            "learnt envelope: ± {width} among the data, and wider away from them\n\
+             The envelope is learnt: it nearly always holds the function, but is no guarantee."
+        ));
+    }
+    let Envelope {
+        lipschitz,
+        noise_bound,
+        lipschitz_is_given,
+        noise_bound_is_given,
+        trend,
+        norm,
+        exponent,
+        ..
+    } = *envelope;
+    let (origin, norm) =
+        (|is_given| if is_given { "given" } else { "learnt" }, format!("{norm:?}").to_lowercase());
+    say(format!(
+        "constant: {} ({}), in the {norm} norm with exponent {exponent}, on {trend}",
+        short(lipschitz),
+        origin(lipschitz_is_given)
+    ))?;
+    say(format!(
+        "noise bound in force: {} ({})",
+        short(noise_bound),
+        origin(noise_bound_is_given)
+    ))?;
+    say(match envelope.kind {
+        EnvelopeKind::Guarantee => {
+            "The envelope is a guarantee. It rests on given values, and holds the function if they are true bounds."
+        }
+        _ => {
+            "The envelope is learnt. It rests on the least values that agree with the samples, and is no guarantee."
+        }
+    })
+}

@@ -1,0 +1,101 @@
+//! The `lacki` command. Results go to standard output, and messages and progress to standard error.
+
+mod compare;
+mod coverage;
+mod evaluate;
+mod example;
+mod fit;
+mod info;
+mod options;
+mod output;
+mod plot;
+mod predict;
+mod samples;
+mod store;
+mod update;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+const BUILT_IN: harness::BuiltIn = harness::BuiltIn {
+    files: include!(concat!(env!("OUT_DIR"), "/built_in.rs")),
+    studies: studies::STUDIES,
+    commit: match option_env!("LACKI_COMMIT") {
+        Some(commit) => commit,
+        None => "unknown",
+    },
+};
+
+/// Fit a table, with calibrated intervals and worst-case envelopes.
+///
+/// DATA is CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  lacki example > pendulum.csv
+  lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
+  lacki predict period.lacki pendulum.csv
+  lacki compare pendulum.csv --target period --ignore run,speed
+  lacki reproduce all --quick"
+)]
+enum Command {
+    /// Fit a model, and save it
+    Fit(fit::Fit),
+    /// Print each row with its prediction, interval and envelope
+    Predict(predict::Predict),
+    /// Add rows to a model of the method auto or lacki
+    Update(update::Update),
+    /// Score a model on rows whose targets are known
+    Evaluate(evaluate::Evaluate),
+    /// Cross-validate all the methods
+    Compare(compare::Compare),
+    /// Show what a model has learnt
+    Info(info::Info),
+    /// Draw a model against data
+    Plot(plot::Plot),
+    /// Print a simulated table to try the commands on
+    Example(example::Example),
+    #[command(flatten)]
+    Runner(harness::Command),
+    /// Print a script of completions for a shell
+    #[command(after_help = "Example:\n  source <(lacki completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "lacki", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}
+
+fn main() -> ExitCode {
+    files::clean_up_on_interrupt();
+    let result = match Command::parse() {
+        Command::Fit(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Update(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Info(command) => command.run(),
+        Command::Plot(command) => command.run(),
+        Command::Example(command) => command.run(),
+        Command::Runner(command) => command.run(BUILT_IN).map_err(Into::into),
+        Command::Completions { shell } => completions(shell),
+    };
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

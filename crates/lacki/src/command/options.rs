@@ -1,0 +1,134 @@
+//! From the command's options to a recipe.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use models::{Knowledge, Method, Recipe, Schema};
+
+use crate::samples::names;
+
+/// The settings that have options of their own.
+const OPTION_NAMES: &[(&str, &str)] = &[
+    ("lipschitz0", "--lipschitz"),
+    ("noise_bound", "--noise"),
+    ("exponent", "--exponent"),
+    ("min", "--min"),
+    ("max", "--max"),
+];
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Norm {
+    Max,
+    Euclidean,
+    Manhattan,
+}
+
+/// What `fit` and `compare` tell the methods.
+#[derive(clap::Args)]
+pub struct Options {
+    /// For the random samples and folds
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The Lipschitz constant to start from; it rises only as far as the data demand [default: 0]
+    #[arg(long, value_name = "L", allow_negative_numbers = true, help_heading = "Method lacki")]
+    lipschitz: Option<f64>,
+    /// The noise bound: the largest error of a measured target [default: 0]
+    #[arg(long, value_name = "E", allow_negative_numbers = true, help_heading = "Method lacki")]
+    noise: Option<f64>,
+    /// The Hölder exponent, above 0 and at most 1 [default: 1]
+    #[arg(long, allow_negative_numbers = true, help_heading = "Method lacki")]
+    exponent: Option<f64>,
+    /// The distance between inputs [default: max]
+    #[arg(long, value_enum, help_heading = "Method lacki")]
+    norm: Option<Norm>,
+    /// Inputs in which the targets are non-decreasing (methods auto and lacki)
+    #[arg(long, value_name = "COL,…", help_heading = "Prior knowledge")]
+    rising: Vec<String>,
+    /// Inputs in which the targets are non-increasing (methods auto and lacki)
+    #[arg(long, value_name = "COL,…", help_heading = "Prior knowledge")]
+    falling: Vec<String>,
+    /// A lower bound on the targets
+    #[arg(long, allow_negative_numbers = true, help_heading = "Prior knowledge")]
+    min: Option<f64>,
+    /// An upper bound on the targets
+    #[arg(long, allow_negative_numbers = true, help_heading = "Prior knowledge")]
+    max: Option<f64>,
+}
+
+/// The model's inputs that these names stand for: a column at all its lags, or one such as `u[-1]`.
+fn features(schema: &Schema, lists: &[String]) -> Result<Vec<usize>> {
+    let known = schema.feature_names();
+    let mut found = Vec::new();
+    for name in names(lists) {
+        let whole = name.to_lowercase();
+        let lagged = format!("{whole}[-");
+        let matches = |&at: &usize| {
+            known[at].to_lowercase() == whole || known[at].to_lowercase().starts_with(&lagged)
+        };
+        let before = found.len();
+        found.extend((0..known.len()).filter(matches));
+        ensure!(
+            found.len() > before,
+            "{name:?} is not an input, so it cannot be rising or falling"
+        );
+    }
+    Ok(found)
+}
+
+impl Options {
+    /// Whether any option of the method `lacki` is given.
+    pub fn has_rule(&self) -> bool {
+        self.lipschitz.or(self.noise).or(self.exponent).is_some() || self.norm.is_some()
+    }
+
+    pub fn recipe(&self, mut method: Method, schema: &Schema) -> Result<Recipe> {
+        if let Method::Lacki(rule) = &mut method {
+            rule.lipschitz0 = self.lipschitz.unwrap_or(rule.lipschitz0);
+            rule.noise_bound = self.noise.unwrap_or(rule.noise_bound);
+            rule.exponent = self.exponent.unwrap_or(rule.exponent);
+            rule.norm = match self.norm {
+                Some(Norm::Max) => ki::Norm::Max,
+                Some(Norm::Euclidean) => ki::Norm::Euclidean,
+                Some(Norm::Manhattan) => ki::Norm::Manhattan,
+                None => rule.norm,
+            };
+            method.validate(schema.dimension()).map_err(|error| error.renamed(OPTION_NAMES))?;
+        }
+        let rising = features(schema, &self.rising)?;
+        let falling = features(schema, &self.falling)?;
+        if let Some(&both) = rising.iter().find(|input| falling.contains(input)) {
+            bail!("{} cannot be both rising and falling", schema.feature_names()[both]);
+        }
+        let knowledge = Knowledge { rising, falling, min: self.min, max: self.max };
+        knowledge.validate().map_err(|error| models::Error::from(error).renamed(OPTION_NAMES))?;
+        let is_series = schema.lags > 0 || schema.time.is_some();
+        Ok(Recipe { method, knowledge, is_series, seed: self.seed })
+    }
+}
+
+/// Reads the name of a method, and lists them all in `--help`.
+pub fn method_parser() -> impl TypedValueParser<Value = Method> {
+    let values = Method::all()
+        .into_iter()
+        .map(|method| PossibleValue::new(method.name()).help(method.about()));
+    PossibleValuesParser::new(values).try_map(|name| Method::named(&name).ok_or("no such method"))
+}
+
+/// A method with some `KEY=VALUE` settings changed. A value is JSON, or else a word.
+pub fn with_settings(mut method: Method, settings: &[String]) -> Result<Method> {
+    let mut keys = Vec::new();
+    for setting in settings {
+        let (key, value) = setting
+            .split_once('=')
+            .ok_or_else(|| anyhow!("--set {setting}: expected KEY=VALUE"))?;
+        let mut tagged = serde_json::to_value(&method)?;
+        tagged[method.name()][key.trim()] =
+            serde_json::from_str(value).unwrap_or(value.trim().into());
+        method = serde_json::from_value(tagged).with_context(|| format!("--set {setting}"))?;
+        keys.push(key.trim());
+    }
+    match method.ineffective_settings().into_iter().find(|cause| keys.contains(&cause.name)) {
+        Some(cause) => Err(cause.into()),
+        None => Ok(method),
+    }
+}

@@ -1,0 +1,133 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use models::table::Lags;
+use models::{Estimate, TableModel};
+use tables::{Reader, Writer};
+
+use crate::coverage::{Coverage, note_outside};
+use crate::output::note;
+use crate::samples::{Reading, position, series};
+use crate::store;
+
+/// About this many cells are read, predicted and written at a time.
+const BLOCK_CELLS: usize = 1 << 17;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+For each target T it adds T_pred; T_lower and T_upper, an interval for a new measurement; and, for
+kinky inference, T_floor and T_ceiling, the envelope of the function itself. After these come the columns
+T_outside, which are 1 in rows that are far from the data that the model has learnt.
+
+Examples:
+  lacki predict period.lacki pendulum.csv -o predictions.csv
+  printf 'length,swing,mass\\n1,30,2\\n' | lacki predict period.lacki -")]
+pub struct Predict {
+    /// A file that `fit` wrote
+    model: PathBuf,
+    /// CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input
+    data: PathBuf,
+    /// The CSV file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    coverage: Coverage,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Predict {
+    pub fn run(self) -> Result<()> {
+        store::check_distinct(self.output.as_deref(), [&*self.model, &self.data])?;
+        self.output.as_deref().map_or(Ok(()), store::check_fit_for_csv)?;
+        let model = store::load(&self.model)?;
+        let schema = &model.schema;
+        let needed =
+            [&schema.inputs[..], if schema.lags > 0 { &schema.targets } else { &[] }].concat();
+        let (time, group) = series(schema);
+        let mut reader = Reader::open(&self.data, &self.reading.layout_for(schema), &needed)?
+            .with_series(time, group)?;
+        let columns =
+            needed.iter().map(|name| reader.column(name)).collect::<Result<Vec<_>, _>>()?;
+        reader.select(&columns)?;
+        self.coverage.note_limits(&model)?;
+        let coverage = self.coverage.share;
+        match &self.output {
+            Some(path) => {
+                files::replace(path, |file| stream(&model, reader, &columns, coverage, file))
+            }
+            None => stream(&model, reader, &columns, coverage, io::stdout().lock()),
+        }
+    }
+}
+
+/// Reads, predicts and writes one block of rows after another. `columns` are the model's, in its order.
+fn stream(
+    model: &TableModel,
+    mut reader: Reader,
+    columns: &[usize],
+    coverage: f64,
+    output: impl Write,
+) -> Result<()> {
+    let targets = &model.schema.targets;
+    let endings = &["pred", "lower", "upper", "floor", "ceiling"]
+        [..if model.fits[0].is_kinky() { 5 } else { 3 }];
+    let bounds =
+        targets.iter().flat_map(|target| endings.iter().map(move |end| format!("{target}_{end}")));
+    let added: Vec<String> =
+        bounds.chain(targets.iter().map(|target| format!("{target}_outside"))).collect();
+    let others = targets.iter().map(String::as_str).chain(series(&model.schema).0);
+    let others = others.filter_map(|name| reader.column(name).ok());
+    let numeric: Vec<usize> = others.chain(columns.iter().copied()).collect();
+    let mut writer = Writer::new(output, &reader, &numeric, &added)?.with_flags(targets.len());
+    let mut lags = Lags::new(&model.schema);
+    let block = (BLOCK_CELLS / (reader.names().len() + model.fits[0].dimension())).max(1);
+    let mut row = Vec::new();
+    let [mut rows, mut incomplete] = [0, 0];
+    let mut outside = vec![0; targets.len()];
+    let mut has_more = true;
+    while has_more {
+        let mut queries = Vec::new();
+        let mut complete = Vec::new();
+        while complete.len() < block {
+            has_more = reader.advance()?;
+            if !has_more {
+                break;
+            }
+            row.clear();
+            columns
+                .iter()
+                .try_for_each(|&column| reader.number(column).map(|number| row.push(number)))?;
+            complete.push(lags.push(&row, position(reader.place()?), &mut queries));
+            writer.hold(&reader)?;
+        }
+        ensure!(
+            !lags.are_out_of_order(),
+            "the rows are out of order in time; `predict` takes them as they come, so sort them by time first"
+        );
+        let mut numbers = vec![f64::NAN; complete.len() * added.len()];
+        for (target, fit) in model.fits.iter().enumerate() {
+            let complete_rows = numbers.chunks_mut(added.len()).zip(&complete).filter(|row| *row.1);
+            for ((row, _), estimate) in complete_rows.zip(fit.estimate(&queries, coverage)?) {
+                let Estimate { value, interval, envelope, is_outside } = estimate;
+                let (floor, ceiling) = envelope.unwrap_or_default();
+                let cells = [value, interval.0, interval.1, floor, ceiling];
+                row[target * endings.len()..][..endings.len()]
+                    .copy_from_slice(&cells[..endings.len()]);
+                row[targets.len() * endings.len() + target] =
+                    is_outside.map_or(f64::NAN, f64::from);
+                outside[target] += usize::from(is_outside == Some(true));
+            }
+        }
+        writer.write(&numbers)?;
+        rows += complete.len();
+        incomplete += complete.iter().filter(|&&is_complete| !is_complete).count();
+    }
+    reader.notes().iter().for_each(note);
+    if incomplete > 0 {
+        note(format!("rows with empty results, as they lack an input or a lag: {incomplete}"));
+    }
+    targets.iter().zip(outside).for_each(|(target, outside)| note_outside(target, outside, rows));
+    Ok(())
+}

@@ -1,0 +1,241 @@
+//! From a user's table to the samples that a model sees.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use models::table::{Order, Position, Rows, Samples};
+use models::{MAX_LAGS, Recipe, Schema};
+use tables::{Columns, Dataset, Layout, Place};
+
+use crate::output::note;
+
+const READING: &str = "Reading the data";
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// CSV or other delimited text, xlsx, Parquet or a folder of its parts, or `-` for standard input.
+    /// Several are read one after another
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// How a table is written.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// The character between cells, `tab`, or `space` for any run of blanks [default: worked out]
+    #[arg(long, value_parser = separator, help_heading = READING)]
+    separator: Option<char>,
+    /// The decimal mark: `.` or `,` [default: worked out]
+    #[arg(long, value_name = "MARK", help_heading = READING)]
+    decimal: Option<char>,
+    /// Lines to pass over at the top [default: those above the header]
+    #[arg(long, value_name = "LINES", help_heading = READING)]
+    skip: Option<u64>,
+    /// The sheet of a workbook [default: the first visible one, or the only one with the columns]
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    sheet: Option<String>,
+    /// The encoding of text, such as windows-1252 [default: UTF-8, or UTF-16 with a byte-order mark]
+    #[arg(long, value_name = "LABEL", help_heading = READING)]
+    encoding: Option<String>,
+    /// Further numbers or words that stand for a missing value, such as -9999
+    #[arg(long, value_name = "VALUE,…", allow_hyphen_values = true, help_heading = READING)]
+    missing: Vec<String>,
+    /// The form of the times, as for strftime: '%d/%m/%Y %H:%M' [default: worked out]
+    #[arg(long, value_name = "FORMAT", help_heading = READING)]
+    time_format: Option<String>,
+}
+
+impl Reading {
+    /// The options, with those that a model remembers from its fit.
+    pub fn layout_for(&self, schema: &Schema) -> Layout {
+        Layout {
+            separator: self.separator,
+            decimal: self.decimal,
+            skip: self.skip,
+            sheet: self.sheet.clone(),
+            encoding: self.encoding.clone(),
+            missing: [names(&self.missing), schema.missing.clone()].concat(),
+            time_format: self.time_format.clone().or_else(|| schema.time_format.clone()),
+        }
+    }
+}
+
+/// The columns of times and of groups that a fitted model reads. Without lags it needs neither.
+pub fn series(schema: &Schema) -> (Option<&str>, Option<&str>) {
+    match schema.lags {
+        0 => (None, None),
+        _ => (schema.time.as_ref().map(|time| time.0.as_str()), schema.group.as_deref()),
+    }
+}
+
+fn separator(text: &str) -> Result<char, std::char::ParseCharError> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text.parse(),
+    }
+}
+
+/// The columns of a new model.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// The columns to predict. A file without a header has the columns 1, 2 and so on
+    #[arg(long, value_name = "COL,…", required = true)]
+    target: Vec<String>,
+    /// The columns to predict from [default: all other numeric columns]
+    #[arg(long, value_name = "COL,…", conflicts_with = "ignore")]
+    inputs: Option<Vec<String>>,
+    /// Columns that are not inputs
+    #[arg(long, value_name = "COL,…")]
+    ignore: Vec<String>,
+    /// For a dynamic system: add the targets at lags 1 to N, and the inputs at lags 0 to N
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    lags: usize,
+    /// The column of times. Rows are put in its order, a gap restarts the lags, and validation leaves out
+    /// stretches of rows
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
+    /// The column of groups, such as flights. Each has its own lags, and validation leaves out whole groups
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+}
+
+/// Splits lists of names at their commas. A name with a comma of its own goes in double quotes.
+pub fn names(lists: &[String]) -> Vec<String> {
+    let split = |list: &String| {
+        let mut quoted = false;
+        let is_cut = |c: char| {
+            quoted ^= c == '"';
+            c == ',' && !quoted
+        };
+        list.split(is_cut).map(|name| name.trim().trim_matches('"').to_owned()).collect::<Vec<_>>()
+    };
+    lists.iter().flat_map(split).filter(|name| !name.is_empty()).collect()
+}
+
+/// A user's table, and the order of its rows.
+pub struct Table {
+    pub dataset: Dataset,
+    positions: Vec<Position>,
+    pub order: Order,
+}
+
+pub fn position(Place { time, group, starts_log }: Place) -> Position {
+    Position { time, group, starts_log }
+}
+
+impl Source {
+    fn table(&self, layout: &Layout, columns: Columns<'_>, lags: usize) -> Result<Table> {
+        let dataset = Dataset::read(&self.data, layout, columns)?;
+        dataset.notes.iter().for_each(note);
+        let positions: Vec<Position> = dataset.places.iter().copied().map(position).collect();
+        let order = Order::new(&positions, lags > 0).map_err(|error| match error {
+            models::Error::AmbiguousOrder { rows: [first, second] } => anyhow!(
+                "the rows are out of order in time, and lines {} and {} have the same time, so their lags are \
+                 not known; sort the rows, or fit with a --group that tells them apart",
+                dataset.line_of(first),
+                dataset.line_of(second)
+            ),
+            error => error.into(),
+        })?;
+        if order.was_sorted {
+            note("the rows are out of order in time, and are taken sorted");
+        }
+        Ok(Table { dataset, positions, order })
+    }
+
+    /// Reads the inputs and targets of an existing model, and its groups if the table has them.
+    pub fn read_for(&self, schema: &Schema) -> Result<Table> {
+        let columns = Columns {
+            targets: &schema.targets,
+            inputs: Some(&schema.inputs),
+            time: series(schema).0,
+            group: schema.group.as_deref(),
+            may_lack_group: schema.lags == 0,
+            ..Columns::default()
+        };
+        self.table(&self.reading.layout_for(schema), columns, schema.lags)
+    }
+
+    /// Reads the table of a new model, and says which inputs it has.
+    pub fn read(&self, choice: &Choice) -> Result<(Schema, Table)> {
+        let Choice { lags, time, group, .. } = choice;
+        ensure!(*lags <= MAX_LAGS, "--lags is {lags}, but may be at most {MAX_LAGS}");
+        ensure!(
+            time.is_some() || self.reading.time_format.is_none(),
+            "--time-format has no effect without --time"
+        );
+        let targets = names(&choice.target);
+        ensure!(!targets.is_empty(), "--target names no column");
+        let inputs = choice.inputs.as_deref().map(names);
+        let columns = Columns {
+            targets: &targets,
+            inputs: inputs.as_deref(),
+            ignore: &names(&choice.ignore),
+            time: time.as_deref(),
+            group: group.as_deref(),
+            may_lack_group: false,
+        };
+        let layout = self.reading.layout_for(&Schema::default());
+        let table = self.table(&layout, columns, *lags)?;
+        let schema = Schema {
+            inputs: table.dataset.inputs.clone(),
+            targets: table.dataset.targets.clone(),
+            lags: *lags,
+            time: time.clone().map(|name| (name, table.order.usual_step)),
+            group: group.clone(),
+            time_valued: Vec::new(),
+            missing: layout.missing,
+            time_format: layout.time_format,
+        };
+        ensure!(
+            schema.dimension() > 0,
+            "no numeric column is left to be an input; check --separator and --decimal"
+        );
+        models::check_size(table.positions.len(), schema.dimension())?;
+        note(format!("inputs: {}", schema.feature_names().join(", ")));
+        Ok((schema, table))
+    }
+}
+
+impl Table {
+    pub fn rows(&self) -> Rows<'_> {
+        Rows { values: &self.dataset.values, positions: &self.positions }
+    }
+
+    /// Its complete rows, with their lags. There is at least one.
+    pub fn samples(&self, schema: &Schema) -> Result<Samples> {
+        let samples = Samples::new(schema, self.rows(), &self.order)?;
+        match (samples.len(), schema.lags) {
+            (0, 0) => bail!("every row has a missing cell; leave sparse columns out with --ignore"),
+            (0, lags) => bail!(
+                "no row has its {lags} lags; rows must be complete and at the time step of training, and rows \
+                 of one time need a --group that tells them apart"
+            ),
+            (count, 1..) => {
+                note(format!("{count} of {} rows have their lags", self.positions.len()))
+            }
+            _ => {}
+        }
+        Ok(samples)
+    }
+
+    /// Names the lines whose targets contradict `--min` or `--max`.
+    pub fn check_bounds(&self, samples: &Samples, recipe: &Recipe) -> Result<()> {
+        for (outputs, name) in samples.targets.iter().zip(&self.dataset.targets) {
+            if let Err(models::Error::OutOfBounds { side, bound, first_value, rows }) =
+                recipe.check_bounds(outputs)
+            {
+                bail!(
+                    "rows whose {name} is {} --{side} {bound}: {}. The first has {first_value}; if that \
+                     stands for a missing value, give it with --missing",
+                    if side == "min" { "below" } else { "above" },
+                    self.dataset.describe(rows.iter().map(|&row| samples.rows[row]))
+                );
+            }
+        }
+        Ok(())
+    }
+}

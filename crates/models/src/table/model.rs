@@ -1,0 +1,160 @@
+//! The model of all the targets of a table.
+
+use base::{Progress, check};
+use ciborium::Value;
+use runtime::file::TargetRef;
+use runtime::{Origin, Target};
+
+use super::{Lags, Order, Rows, Samples};
+use crate::{Data, Error, Evaluation, Fitted, Method, Recipe, Schema, Stepper};
+
+/// A model of each target of a table. It is what a model file holds.
+#[derive(Clone, Debug)]
+pub struct TableModel {
+    /// Its columns.
+    pub schema: Schema,
+    /// One for each target, all from one recipe.
+    pub fits: Vec<Fitted>,
+}
+
+impl From<Fitted> for TableModel {
+    /// The columns get the names of those in a file without a header.
+    fn from(fitted: Fitted) -> Self {
+        Self { schema: Schema::unnamed(fitted.dimension(), 1), fits: vec![fitted] }
+    }
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    runtime::Error::Damaged(cause.to_string()).into()
+}
+
+impl TableModel {
+    /// How it was fitted.
+    pub fn recipe(&self) -> Recipe {
+        self.fits.first().map(Fitted::recipe).cloned().unwrap_or_default()
+    }
+
+    /// The name of its method.
+    pub fn method(&self) -> &'static str {
+        self.recipe().method.name()
+    }
+
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let (origin, targets) = self.stored()?;
+        Ok(runtime::file::write(&self.schema, &origin, &targets)?)
+    }
+
+    /// Checks the contents of a file of any released format, and builds the model.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let runtime::Model { schema, origin, targets } =
+            runtime::Model::from_bytes_with(bytes, &Method::decode)?;
+        let Origin { method, settings, is_series, seed } = origin;
+        Method::named(&method).ok_or_else(|| runtime::Error::UnknownMethod(method.clone()))?;
+        let method: Method =
+            Value::Map(vec![(method.into(), settings)]).deserialized().map_err(damaged)?;
+        let fit = |target: Target| {
+            let knowledge = target.predictor.knowledge.clone();
+            Fitted::from_stored(
+                &Recipe { method: method.clone(), knowledge, is_series, seed },
+                target,
+            )
+        };
+        Ok(Self { schema, fits: targets.into_iter().map(fit).collect() })
+    }
+
+    fn stored(&self) -> Result<(Origin, Vec<TargetRef<'_>>), Error> {
+        check::count("targets", self.fits.len(), 1, usize::MAX)?;
+        check::length("the models of the targets", self.fits.len(), self.schema.targets.len())?;
+        for fit in &self.fits {
+            check::length("a model's inputs", fit.dimension(), self.schema.dimension())?;
+        }
+        let Recipe { method, is_series, seed, .. } = self.recipe();
+        let tagged = Value::serialized(&method).map_err(damaged)?.into_map().unwrap_or_default();
+        let settings = tagged.into_iter().next().map_or(Value::Null, |entry| entry.1);
+        let origin = Origin { method: method.name().into(), settings, is_series, seed };
+        Ok((origin, self.fits.iter().map(Fitted::to_stored).collect::<Result<_, _>>()?))
+    }
+
+    /// A copy of the model for a real-time loop, with no history yet, whose intervals have this coverage.
+    pub fn stepper(&self, coverage: f64) -> Result<Stepper, Error> {
+        let (origin, targets) = self.stored()?;
+        let owned = |target: TargetRef<'_>| Target {
+            predictor: target.predictor.clone(),
+            calibration: target.calibration.clone(),
+            rows: target.rows,
+            importance: target.importance.to_vec(),
+            groups: target.groups.to_vec(),
+        };
+        let targets = targets.into_iter().map(owned).collect();
+        Ok(runtime::Model { schema: self.schema.clone(), origin, targets }
+            .into_stepper(coverage)?)
+    }
+
+    /// Learns more samples in place, as [`Fitted::updated`] describes, with one column for each target, and a
+    /// group for each row or none. A call that fails or is cancelled changes nothing.
+    pub fn learn(
+        &mut self,
+        inputs: &[f64],
+        targets: &[Vec<f64>],
+        groups: &[u64],
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        check::length("targets", targets.len(), self.fits.len())?;
+        for (done, outputs) in targets.iter().enumerate() {
+            let fit = &mut self.fits[done];
+            if let Err(error) =
+                fit.learn(Data { inputs, dimension: fit.dimension(), outputs }, groups, progress)
+            {
+                for fit in &mut self.fits[..done] {
+                    fit.forget(fit.rows() - targets[0].len()..fit.rows())?;
+                }
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Estimates each target of some samples. With lags, that is one step ahead of the measurements.
+    pub fn evaluate(&self, samples: &Samples, coverage: f64) -> Result<Vec<Evaluation>, Error> {
+        let evaluate = |(fit, measured): (&Fitted, &Vec<f64>)| {
+            let estimates = fit.estimate(&samples.inputs, coverage)?;
+            Ok(Evaluation { nominal_coverage: coverage, estimates, measured: measured.clone() })
+        };
+        self.fits.iter().zip(&samples.targets).map(evaluate).collect()
+    }
+
+    /// Simulates: after the first measured lags of each log, the model is fed its own outputs.
+    pub fn free_run(
+        &self,
+        rows: Rows<'_>,
+        order: &Order,
+        coverage: f64,
+    ) -> Result<Vec<Evaluation>, Error> {
+        rows.check(&self.schema)?;
+        check::length("the order of the rows", order.rows.len(), rows.positions.len())?;
+        let mut lags = Lags::new(&self.schema);
+        let mut evaluations = vec![Evaluation::new(coverage); self.fits.len()];
+        for (row, position) in order.positions(rows.positions) {
+            let mut query = Vec::new();
+            if !lags.push(rows.row(row), position, &mut query) {
+                continue;
+            }
+            check::row("query", &query, query.len()).map_err(|_| Error::Diverged { row })?;
+            let measured = &rows.row(row)[self.schema.inputs.len()..];
+            let mut values = Vec::new();
+            for ((fit, evaluation), &measured) in
+                self.fits.iter().zip(&mut evaluations).zip(measured)
+            {
+                let estimate = fit.estimate(&query, coverage)?[0];
+                values.push(estimate.value);
+                if !measured.is_nan() {
+                    evaluation.estimates.push(estimate);
+                    evaluation.measured.push(measured);
+                }
+            }
+            lags.set_targets(position.group, &values);
+        }
+        Ok(evaluations)
+    }
+}

@@ -1,0 +1,205 @@
+//! Fitting a method, and repeating the whole fit without some of the rows to learn its errors.
+
+use std::sync::Mutex;
+
+use base::math::dot;
+use rayon::prelude::*;
+use runtime::function::Workspace;
+use runtime::{Function, Predictor};
+
+use super::{Averages, Units, run_around, sample};
+use crate::{Error, Method, Profile, Task};
+
+/// The most errors that a model keeps.
+pub(crate) const MAX_ERRORS: usize = 5000;
+/// A table of up to this many rows has ten folds, so that each fit is nearly that to all of it. Others have five.
+const SMALL_TABLE: usize = 400;
+/// From this many rows, a method that can be extended is fitted only once.
+const LARGE_TABLE: usize = 5000;
+/// The errors come from at least this many units, if there are as many.
+const MIN_UNITS: usize = 8;
+/// A table has many copies if they are this share of it, and their outputs agree.
+const MANY_COPIES: f64 = 0.1;
+
+/// What a fit is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// The same function, without the fits that only give errors.
+    FunctionOnly,
+    Calibration,
+}
+
+/// Rows, and what was predicted for each by a fit that had not seen its unit.
+pub(crate) struct HeldOut {
+    pub units: Units,
+    pub rows: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+/// How the model itself comes about.
+#[derive(Clone, Copy, PartialEq)]
+enum Final {
+    /// From a fit to all the rows.
+    Refit,
+    /// The fit without the first fold already has all the rows that the method can take.
+    KeepFirst,
+    /// The fit without the first fold learns that fold.
+    ExtendFirst,
+}
+
+/// Which rows are held out, in turn.
+struct Plan {
+    fold_of_row: Vec<u32>,
+    /// Only the first so many folds are held out.
+    folds_used: usize,
+    last_step: Final,
+}
+
+impl Plan {
+    fn new(task: &Task<'_>, units: &Units, profile: &Profile) -> Self {
+        let rows = task.rows();
+        let spare_rows = rows.saturating_sub(profile.max_rows);
+        let has_spare_rows = spare_rows >= profile.calibration_rows && !units.are_blocks;
+        let folds = match rows {
+            ..=SMALL_TABLE => 10,
+            _ if has_spare_rows => rows.div_ceil(spare_rows.min(MAX_ERRORS).min(rows / 2)),
+            _ if units.are_blocks => 5,
+            _ => (rows / MAX_ERRORS).max(5),
+        };
+        let folds = folds.min(units.count);
+        let can_extend = profile.extend.is_some() && rows >= LARGE_TABLE;
+        // In a large table one fold has enough rows, and each further one would cost a whole fit.
+        let wanted_rows =
+            if rows >= LARGE_TABLE || has_spare_rows { 1 } else { profile.calibration_rows };
+        let for_rows = (wanted_rows * folds).div_ceil(rows);
+        let for_units = (MIN_UNITS * folds).div_ceil(units.count);
+        let folds_used = if folds < 2 { 0 } else { for_rows.max(for_units).min(folds) };
+
+        let fold_of_row = units.folds(folds, &mut task.random("calibration folds"));
+        let first_fold = fold_of_row.iter().filter(|&&fold| fold == 0).count();
+        let last_step = match folds_used {
+            1 if has_spare_rows && first_fold <= spare_rows => Final::KeepFirst,
+            1 if can_extend && 3 * first_fold <= rows => Final::ExtendFirst,
+            _ => Final::Refit,
+        };
+        Self { fold_of_row, folds_used, last_step }
+    }
+
+    fn rows(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.fold_of_row.len())
+            .filter(|&row| is_wanted(self.fold_of_row[row] as usize))
+            .collect()
+    }
+}
+
+/// One fit, to as many of the task's rows as the method takes.
+fn fit_once(method: &Method, profile: &Profile, task: &Task<'_>) -> Result<Function, Error> {
+    let has_only_copies = |averages: &Averages| {
+        let outputs = &averages.samples.outputs;
+        let mean = outputs.iter().sum::<f64>() / outputs.len() as f64;
+        let deviations: Vec<f64> = outputs.iter().map(|y| y - mean).collect();
+        (outputs.len() as f64) < (1.0 - MANY_COPIES) * task.rows() as f64
+            && averages.variance <= 1e-6 * dot(&deviations, &deviations) / outputs.len() as f64
+    };
+    let distinct = profile.needs_distinct_rows.then(|| Averages::of(task)).filter(has_only_copies);
+    let task = distinct.as_ref().map_or(*task, |averages| task.on(&averages.samples));
+    if task.rows() <= profile.max_rows {
+        return method.fit_function(&task);
+    }
+    method.fit_function(&task.on(&task.subset(&task.sample("rows", profile.max_rows))))
+}
+
+/// Fits a method, and predicts some of the rows from fits that have not seen them.
+pub(crate) fn fit_and_validate(
+    method: &Method,
+    task: &Task<'_>,
+    purpose: Purpose,
+) -> Result<(Function, HeldOut), Error> {
+    let profile = method.profile(task.data.dimension);
+    let units = Units::for_calibration(task);
+    let plan = Plan::new(task, &units, &profile);
+    // Each job is a fit without one fold. The first gives the model, and may leave out none.
+    let mut jobs: Vec<Option<usize>> =
+        (plan.last_step == Final::Refit).then_some(None).into_iter().collect();
+    jobs.extend((0..plan.folds_used).map(Some));
+    if purpose == Purpose::FunctionOnly {
+        jobs.truncate(1);
+    }
+
+    let shares_done = Mutex::new(vec![0.0; jobs.len()]);
+    let run = |(job, &fold): (usize, &Option<usize>)| {
+        let progress = |done: f64| {
+            let total = shares_done.lock().map_or(0.0, |mut shares| {
+                shares[job] = done;
+                shares.iter().sum::<f64>()
+            });
+            (task.progress)(total / jobs.len() as f64)
+        };
+        if progress(0.0).is_break() {
+            return Err(ki::Error::Cancelled.into());
+        }
+        let task = Task { progress: &progress, ..*task };
+        let Some(fold) = fold else {
+            return Ok((Some(fit_once(method, &profile, &task)?), Vec::new(), Vec::new()));
+        };
+        let function =
+            fit_once(method, &profile, &task.on(&task.subset(&plan.rows(|other| other != fold))))?;
+        let mut rows = plan.rows(|other| other == fold);
+        rows.retain(|&row| units.counts(row));
+        let kept =
+            sample(rows.len(), MAX_ERRORS / plan.folds_used, &mut task.random("calibration rows"));
+        let rows: Vec<usize> = kept.into_iter().map(|at| rows[at]).collect();
+        let predictor = Predictor { function, knowledge: task.knowledge.clone() };
+        let values = predictor.predict(&task.subset(&rows).inputs)?;
+        Ok(((job == 0).then_some(predictor.function), rows, values))
+    };
+    let results: Vec<Result<_, Error>> =
+        jobs.par_iter().with_max_len(1).enumerate().map(run).collect();
+
+    let mut held_out = HeldOut { units, rows: Vec::new(), values: Vec::new() };
+    let mut model = None;
+    for result in results {
+        let (function, rows, values) = result?;
+        model = model.or(function);
+        held_out.rows.extend(rows);
+        held_out.values.extend(values);
+    }
+    let mut function = model.ok_or(Error::TooFewToValidate)?;
+    if let Some(extend) = profile.extend.filter(|_| plan.last_step == Final::ExtendFirst) {
+        extend(&mut function, &task.on(&task.subset(&plan.rows(|fold| fold == 0))), task)?;
+    }
+    Ok((function, held_out))
+}
+
+/// Predicts at most `limit` of the task's rows with their units left out, which needs no further fit. They are
+/// the function's last samples, in order of their units.
+pub(crate) fn leave_out(
+    predictor: &Predictor,
+    task: &Task<'_>,
+    units: Units,
+    limit: usize,
+) -> Result<HeldOut, Error> {
+    let first_sample = (predictor.function.samples_held() - task.rows()) as u64;
+    let order = units.sorted_rows();
+    let sorted_units: Vec<u32> = order.iter().map(|&row| units.of_row[row]).collect();
+    let mut places = sample(order.len(), limit, &mut task.random("calibration rows"));
+    places.retain(|&place| units.counts(order[place]) && (units.count > 1 || first_sample > 0));
+    let (min, max) = predictor.knowledge.bounds();
+    let value = |workspace: &mut Workspace, &place: &usize| {
+        let run = run_around(&sorted_units, place);
+        let left_out = first_sample + run.start..first_sample + run.end;
+        Ok(predictor
+            .function
+            .value(task.data.input(order[place]), left_out, workspace)?
+            .value
+            .max(min)
+            .min(max))
+    };
+    let values: Result<Vec<f64>, Error> = if places.len() > crate::FEW_ROWS {
+        places.par_iter().map_init(Workspace::default, value).collect()
+    } else {
+        let mut workspace = Workspace::default();
+        places.iter().map(|place| value(&mut workspace, place)).collect()
+    };
+    Ok(HeldOut { rows: places.iter().map(|&place| order[place]).collect(), values: values?, units })
+}

@@ -1,0 +1,169 @@
+//! The bounds around a prediction, from a model's errors on rows that it had not seen.
+//!
+//! With `s(x)` the local [`Scale`] on each side, `q` a quantile of the errors over their scales, and `gap(x)`
+//! the most that the model changes between `x` and its [`Domain`]:
+//!
+//! ```text
+//! interval         value ± (q · s(x) + gap(x))
+//! learnt envelope  value ± (c · the largest error + 2 · gap(x))
+//! ```
+
+mod domain;
+mod scale;
+mod tree;
+
+use alloc::vec::Vec;
+
+use base::check;
+
+pub use domain::{Distance, Domain};
+pub use scale::Scale;
+pub use tree::Node;
+
+use crate::Error;
+
+/// Each side gets a quantile of its own if at least this many errors lie beyond it.
+const MIN_TAIL: usize = 5;
+/// `c` of the envelope is the first of these, plus the second over the number of errors.
+const ENVELOPE_FACTOR: (f64, f64) = (1.25, 10.0);
+/// Outside the data the function may move away from the model as quickly as the model moves itself.
+const ENVELOPE_GAPS: f64 = 2.0;
+
+/// A model's errors on rows that took no part in its fit. The lists have one entry for each such row.
+#[derive(Clone, Debug, Default)]
+pub struct Errors {
+    /// The row of each among the samples. It is empty if they are not known.
+    pub rows: Vec<usize>,
+    /// The measured output less the prediction.
+    pub residuals: Vec<f64>,
+    /// Each residual over the local scale on its side.
+    pub scores: Vec<f64>,
+    /// How many of the rows are not copies of one another.
+    pub distinct: usize,
+    /// The scores of the latest rows that were added after the fit, from before the model learnt them.
+    pub latest_scores: Vec<f64>,
+    /// Such rows have shown that the function or its noise has changed.
+    pub has_drifted: bool,
+}
+
+/// What a model's intervals and its learnt envelope are made from.
+#[derive(Clone, Debug, Default)]
+pub struct Calibration {
+    errors: Errors,
+    /// Without it, the scale is 1 everywhere.
+    pub scale: Option<Scale>,
+    /// Files of format 1 have none, and keep their rule: one width, which is finite however few the errors.
+    pub domain: Option<Domain>,
+    sorted_scores: Vec<f64>,
+    sorted_sizes: Vec<f64>,
+    noise_bound: f64,
+}
+
+/// The quantiles of the scores for one coverage. They are infinite if the errors are too few for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Level {
+    pub below: f64,
+    pub above: f64,
+}
+
+/// The bounds at one query, as distances from the value.
+pub(crate) struct Margins {
+    pub below: f64,
+    pub above: f64,
+    pub envelope: f64,
+    pub is_outside: Option<bool>,
+}
+
+/// The least number of distinct errors that gives a finite interval of this coverage.
+pub fn errors_needed(coverage: f64) -> usize {
+    let guess = (coverage / (1.0 - coverage)) as usize;
+    (guess.max(1)..=guess.saturating_add(1))
+        .find(|&count| rank(count, coverage) <= count)
+        .unwrap_or(guess)
+}
+
+/// The conformal rank, from 1: a new error is at most that one of `count` with this probability.
+fn rank(count: usize, probability: f64) -> usize {
+    libm::ceil((count as f64 + 1.0) * probability) as usize
+}
+
+fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+impl Calibration {
+    /// Sorts the errors, so that any quantile is then found at once.
+    pub fn new(mut errors: Errors, scale: Option<Scale>, domain: Option<Domain>) -> Self {
+        errors.distinct = errors.distinct.min(errors.scores.len());
+        let largest = errors.residuals.iter().map(|residual| residual.abs()).reduce(f64::max);
+        let factor = ENVELOPE_FACTOR.0 + ENVELOPE_FACTOR.1 / errors.distinct.max(1) as f64;
+        Self {
+            sorted_scores: sorted(errors.scores.iter().copied()),
+            sorted_sizes: sorted(errors.scores.iter().map(|score| score.abs())),
+            noise_bound: largest.map_or(f64::INFINITY, |largest| factor * largest),
+            errors,
+            scale,
+            domain,
+        }
+    }
+
+    /// The errors behind it.
+    pub fn errors(&self) -> &Errors {
+        &self.errors
+    }
+
+    /// The root of their mean square, or NaN if there are none.
+    pub fn rms_error(&self) -> f64 {
+        let residuals = &self.errors.residuals;
+        libm::sqrt(base::math::dot(residuals, residuals) / residuals.len() as f64)
+    }
+
+    /// Half the width of the learnt envelope among the data.
+    pub fn noise_bound(&self) -> f64 {
+        self.noise_bound
+    }
+
+    /// The quantiles of an interval that covers this share of new measurements.
+    pub fn level(&self, coverage: f64) -> Result<Level, Error> {
+        check::setting("coverage", coverage, coverage > 0.0 && coverage < 1.0, "between 0 and 1")?;
+        let (count, distinct) = (self.sorted_scores.len(), self.errors.distinct);
+        // Ranks count distinct errors, and copies take up several places each.
+        let place =
+            |rank: usize| (rank as u64 * count as u64).div_ceil(distinct as u64) as usize - 1;
+        let one_side = rank(distinct, 0.5 * (1.0 + coverage));
+        if self.domain.is_some() && one_side + MIN_TAIL <= distinct + 1 {
+            let [below, above] =
+                [count - 1 - place(one_side), place(one_side)].map(|at| self.sorted_scores[at]);
+            return Ok(Level { below: (-below).max(0.0), above: above.max(0.0) });
+        }
+        let size = match rank(distinct, coverage) {
+            both_sides if both_sides <= distinct => self.sorted_sizes[place(both_sides)],
+            _ => *self
+                .sorted_sizes
+                .last()
+                .filter(|_| self.domain.is_none())
+                .unwrap_or(&f64::INFINITY),
+        };
+        Ok(Level { below: size, above: size })
+    }
+
+    /// The local scale below and above a value that was predicted at a query.
+    pub fn scales(&self, query: &[f64], value: f64) -> [f64; 2] {
+        self.scale.as_ref().map_or([1.0; 2], |scale| scale.at(query, value))
+    }
+
+    pub(crate) fn margins(&self, query: &[f64], value: f64, level: Level) -> Margins {
+        let distance = self.domain.as_ref().map(|domain| domain.distance(query));
+        let gap = distance.map_or(0.0, |distance| distance.gap);
+        let [below, above] = self.scales(query, value);
+        Margins {
+            below: level.below * below + gap,
+            above: level.above * above + gap,
+            envelope: self.noise_bound + ENVELOPE_GAPS * gap,
+            is_outside: distance.map(|distance| distance.is_far),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! From a model to the records of its file.
+
+use super::numbers::{Bytes, Numbers};
+use super::{TargetRef, records};
+use crate::bounds::{Domain, Errors, Node};
+use crate::function::{Kinky, Mixture, Polynomial, Rule, Smooth, Tails, Trend};
+use crate::{Calibration, Function, Knowledge, Origin, Schema};
+
+pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>]) -> records::Model {
+    let Schema { inputs, targets: names, lags, time, group, time_valued, missing, time_format } =
+        schema.clone();
+    let schema = records::Schema {
+        inputs,
+        targets: names,
+        lags,
+        time,
+        group,
+        time_valued,
+        missing,
+        time_format,
+    };
+    let Origin { method, settings, is_series, seed } = origin.clone();
+    records::Model {
+        schema,
+        method,
+        settings,
+        is_series,
+        seed,
+        targets: targets.iter().map(target).collect(),
+    }
+}
+
+fn numbers(values: &[f64]) -> Numbers {
+    Numbers(values.into())
+}
+
+fn target(target: &TargetRef<'_>) -> records::Target {
+    let Knowledge { rising, falling, min, max } = target.predictor.knowledge.clone();
+    records::Target {
+        function: function(&target.predictor.function),
+        knowledge: records::Knowledge { rising, falling, min, max },
+        calibration: calibration(target.calibration),
+        rows: target.rows,
+        importance: numbers(target.importance),
+        groups: target.groups.into(),
+    }
+}
+
+fn function(function: &Function) -> records::Function {
+    let scaling_of = |scaling: &kernels::Scaling| records::Scaling {
+        shifts: numbers(&scaling.shifts),
+        scales: numbers(&scaling.scales),
+    };
+    match function {
+        Function::Smooth(Smooth { scaling, trend: own, learnt }) => records::Function::Smooth {
+            scaling: scaling_of(scaling),
+            trend: trend(own),
+            learnt: learnt.clone(),
+        },
+        Function::Kinky(kinky) => {
+            let (inputs, outputs) = kinky.index().samples();
+            records::Function::Kinky {
+                rule: rule(kinky),
+                inputs: Numbers(inputs),
+                outputs: Numbers(outputs),
+            }
+        }
+        Function::Mixture(Mixture {
+            scaling,
+            trends,
+            parts,
+            anchors,
+            confinement,
+            has_own_envelope,
+        }) => {
+            let mut inputs = Numbers::default();
+            let parts = parts.iter().map(|part| {
+                let residuals;
+                (inputs.0, residuals) = part.kinky.index().samples();
+                records::Part {
+                    share: part.share,
+                    trend: part.trend,
+                    rule: rule(&part.kinky),
+                    residuals: Numbers(residuals),
+                }
+            });
+            records::Function::Mixture {
+                parts: parts.collect(),
+                inputs,
+                scaling: scaling_of(scaling),
+                trends: trends.iter().map(|(share, own)| (*share, trend(own))).collect(),
+                anchors: anchors
+                    .iter()
+                    .map(|at| (numbers(&at.centre), at.radius, at.correction))
+                    .collect(),
+                is_confined: confinement.is_some(),
+                has_own_envelope: *has_own_envelope,
+            }
+        }
+        Function::Custom(custom) => records::Function::Custom(Bytes(custom.stored.clone())),
+    }
+}
+
+fn rule(kinky: &Kinky) -> records::Rule {
+    let Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights } =
+        kinky.rule().clone();
+    records::Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights }
+}
+
+fn trend(trend: &Trend) -> records::Trend {
+    match trend {
+        Trend::Zero => records::Trend::Zero,
+        Trend::Polynomial(polynomial) => {
+            let Polynomial { intercept, slopes, ranges, tails } = polynomial.clone();
+            let tails = tails.map(|Tails { limits, slopes, clip }| records::Tails {
+                limits,
+                slopes: Numbers(slopes),
+                clip,
+            });
+            records::Trend::Polynomial { intercept, slopes: Numbers(slopes), ranges, tails }
+        }
+        Trend::Kernels(sum) => records::Trend::Kernels {
+            shape: sum.kernel().shape,
+            length_scales: numbers(&sum.kernel().length_scales),
+            centres: Numbers(sum.centres()),
+            weights: numbers(sum.weights()),
+            offset: sum.offset,
+            clip: sum.clip,
+        },
+    }
+}
+
+fn nodes(nodes: &[Node]) -> records::Nodes {
+    nodes.iter().map(|node| (node.input, node.first_child, node.threshold)).collect()
+}
+
+fn calibration(calibration: &Calibration) -> records::Calibration {
+    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted } =
+        calibration.errors().clone();
+    let domain = |Domain { slopes, ranges, allowances, nodes: tree, boxes, usual_distance }| {
+        records::Domain {
+            slopes: Numbers(slopes),
+            ranges,
+            allowances,
+            nodes: nodes(&tree),
+            boxes,
+            usual_distance,
+        }
+    };
+    records::Calibration {
+        rows,
+        scores: (scores != residuals).then_some(Numbers(scores)),
+        residuals: Numbers(residuals),
+        distinct,
+        latest_scores: Numbers(latest_scores),
+        has_drifted,
+        scale: calibration.scale.clone().map(|scale| records::Scale {
+            nodes: nodes(&scale.nodes),
+            trees: scale.trees,
+            leaves: scale.leaves,
+        }),
+        domain: calibration.domain.clone().map(domain),
+    }
+}

@@ -1,0 +1,166 @@
+//! What a model file of format 2 holds. Users' files depend on every name here, so none may change, and a new
+//! field must be optional. The types of the same names in the rest of the crate describe the fields.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::numbers::{Bytes, Numbers};
+
+pub(super) type Ranges = Vec<(f64, f64)>;
+/// Each node's input, first child and threshold.
+pub(super) type Nodes = Vec<(u32, u32, f64)>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Model {
+    pub schema: Schema,
+    pub method: String,
+    pub settings: ciborium::Value,
+    pub is_series: bool,
+    pub seed: u64,
+    pub targets: Vec<Target>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Schema {
+    pub inputs: Vec<String>,
+    pub targets: Vec<String>,
+    pub lags: usize,
+    pub time: Option<(String, f64)>,
+    pub group: Option<String>,
+    pub time_valued: Vec<usize>,
+    pub missing: Vec<String>,
+    pub time_format: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Target {
+    pub function: Function,
+    pub knowledge: Knowledge,
+    pub calibration: Calibration,
+    pub rows: usize,
+    pub importance: Numbers,
+    pub groups: Vec<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Knowledge {
+    pub rising: Vec<usize>,
+    pub falling: Vec<usize>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Function {
+    Smooth {
+        scaling: Scaling,
+        trend: Trend,
+        learnt: BTreeMap<String, f64>,
+    },
+    Kinky {
+        rule: Rule,
+        inputs: Numbers,
+        outputs: Numbers,
+    },
+    Mixture {
+        scaling: Scaling,
+        trends: Vec<(f64, Trend)>,
+        /// Scaled, row by row.
+        inputs: Numbers,
+        parts: Vec<Part>,
+        /// Each with its centre, radius and correction.
+        anchors: Vec<(Numbers, f64, f64)>,
+        is_confined: bool,
+        has_own_envelope: bool,
+    },
+    Custom(Bytes),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scaling {
+    pub shifts: Numbers,
+    pub scales: Numbers,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Trend {
+    Zero,
+    Polynomial {
+        intercept: f64,
+        slopes: Numbers,
+        ranges: Ranges,
+        tails: Option<Tails>,
+    },
+    Kernels {
+        /// Its name in a manifest.
+        shape: kernels::Shape,
+        length_scales: Numbers,
+        centres: Numbers,
+        weights: Numbers,
+        offset: f64,
+        clip: (f64, f64),
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tails {
+    pub limits: Ranges,
+    pub slopes: Numbers,
+    pub clip: (f64, f64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Part {
+    pub share: f64,
+    pub trend: usize,
+    pub rule: Rule,
+    pub residuals: Numbers,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Rule {
+    pub lipschitz0: f64,
+    pub fixed: bool,
+    pub noise_bound: f64,
+    pub threshold: Option<f64>,
+    pub exponent: f64,
+    /// Its name in a manifest.
+    pub norm: ki::Norm,
+    pub weights: Option<Vec<f64>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Calibration {
+    pub rows: Vec<usize>,
+    pub residuals: Numbers,
+    /// Absent if they are the residuals.
+    pub scores: Option<Numbers>,
+    pub distinct: usize,
+    pub latest_scores: Numbers,
+    pub has_drifted: bool,
+    pub scale: Option<Scale>,
+    pub domain: Option<Domain>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scale {
+    pub nodes: Nodes,
+    pub trees: usize,
+    pub leaves: Vec<[f64; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Domain {
+    pub slopes: Numbers,
+    pub ranges: Ranges,
+    pub allowances: Ranges,
+    pub nodes: Nodes,
+    pub boxes: Ranges,
+    pub usual_distance: f64,
+}
