@@ -5,8 +5,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Instant;
 
 use models::{
-    Batch, DEFAULT_COVERAGE, Error, FEW_ROWS, Fitted, MAGIC, OnlineModel, Progress, Recipe, Schema,
-    TableModel,
+    Batch, DEFAULT_COVERAGE, Error, FEW_ROWS, Fitted, MAGIC, Method, OnlineModel, Progress, Recipe,
+    Schema, TableModel,
 };
 use numpy::ndarray::Array3;
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray2};
@@ -115,12 +115,14 @@ impl Model {
     }
 }
 
-/// Reads a recipe, and refuses a setting that is given but has no effect.
+/// Reads a recipe, and refuses a setting that differs from its default but has no effect.
 fn recipe_of(object: &Bound<'_, PyAny>) -> PyResult<Recipe> {
     let recipe: Recipe = settings_named(object, PARAMETER_NAMES)?;
+    let name = recipe.method.name();
+    let given = pythonize(object.py(), &recipe.method)?.get_item(name)?;
+    let defaults = pythonize(object.py(), &Method::named(name))?.get_item(name)?;
     for cause in recipe.method.ineffective_settings() {
-        let given = object.get_item("method")?.get_item(recipe.method.name())?.get_item(cause.name);
-        if given.is_ok_and(|value| !value.is_none()) {
+        if given.get_item(cause.name)?.ne(defaults.get_item(cause.name)?)? {
             return Err(refused(cause));
         }
     }

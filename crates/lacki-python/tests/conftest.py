@@ -17,6 +17,7 @@ import lacki
         lacki.GaussianProcessRegressor,
         lacki.GoldenshlugerLepskiRegressor,
         lacki.LinearRegressor,
+        lacki.RBFNetworkRegressor,
     ]
 )
 def kind(request):

@@ -63,8 +63,8 @@ def test_intervals_cover_their_share(kind):
     X = random.random((4500, 2))
     y = np.sin(3 * X).sum(axis=1) + 0.1 * random.normal(size=4500)
     lower, upper = kind().fit(X[:500], y[:500]).predict_interval(X[500:], coverage=0.8)
-    # Three standard deviations of a share that is calibrated on 500 rows.
-    assert_allclose(np.mean((lower <= y[500:]) & (y[500:] <= upper)), 0.8, atol=0.06)
+    # Three standard deviations of a share that is calibrated on at least 300 rows.
+    assert_allclose(np.mean((lower <= y[500:]) & (y[500:] <= upper)), 0.8, atol=0.07)
 
 
 def test_targets_in_another_order_are_refused(data):

@@ -57,7 +57,7 @@ def test_every_form_of_array(form, kind, data):
         (lacki.LackiRegressor(weights=[1, 2]), "weights: expected 3"),
         (lacki.KinkyRegressor(monotonic_cst=[2, 0, 0]), "monotonic_cst"),
         (lacki.KinkyRegressor(monotonic_cst={"z": 1}), "'z'"),
-        (lacki.KinkyRegressor(bounds=(2, 1)), "min of `bounds` is 2"),
+        (lacki.KinkyRegressor(bounds=(2, 1)), "`bounds.0.` is 2"),
         (lacki.LackiRegressor(fixed="no"), "`fixed` is 'no'"),
         (lacki.KinkyRegressor(random_state=-1), "random_state"),
         (lacki.KinkyRegressor(n_jobs=0), "n_jobs"),
@@ -65,7 +65,7 @@ def test_every_form_of_array(form, kind, data):
         (lacki.GaussianProcessRegressor(length_scale=[1, 2]), "expected 3"),
         (lacki.GoldenshlugerLepskiRegressor("lepski"), "needs tau"),
         (lacki.GoldenshlugerLepskiRegressor(nu=1), "`nu` has no effect"),
-        (lacki.LinearRegressor(bounds=(1, None)), "beyond the min of `bounds`"),
+        (lacki.LinearRegressor(bounds=(1, None)), "beyond `bounds.0.`"),
     ],
 )
 def test_a_bad_setting_is_named(model, cause, data):

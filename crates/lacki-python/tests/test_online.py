@@ -22,9 +22,9 @@ def test_four_threads_lose_and_repeat_no_row(kind):
     y, model = np.sin(5 * X).sum(axis=1), kind()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda k: model.partial_fit(X[k : k + 3], y[k : k + 3]), range(0, 1200, 3)))
-    floor, ceiling = model.predict_bounds(X)
     assert model.n_samples_seen_ == 1200
-    assert np.all(ceiling - floor <= 2 * model.noise_bound_ + 1e-3)
+    assert not model.is_outside(X).any()
+    assert np.abs(model.predict(X) - y).max() < (1e-12 if kind is lacki.LackiRegressor else 0.01)
 
 
 INTERRUPTS = """

@@ -1,39 +1,31 @@
 //! Steps without allocation.
 
 use base::random::Stream;
-use lacki_models::{Data, History, Recipe, Schema, TableMethod, TableModel, UNWATCHED};
+use lacki_models::table::{Lags, Position};
+use lacki_models::{Data, Method, Recipe, Schema, TableModel, UNWATCHED};
 
 #[test]
 fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
-    let schema = Schema {
-        inputs: vec!["u".into()],
-        targets: vec!["y".into()],
-        lags: 2,
-        ..Schema::default()
-    };
-    let (mut random, mut y) = (Stream::named(["stepper"]), 0.0_f64);
+    let schema = Schema { lags: 2, ..Schema::unnamed(1, 1) };
+    let mut random = Stream::named(["stepper"]);
+    let mut y = 0.0_f64;
     let row = |_| {
         let u = random.uniform(-2.0, 2.0);
         y = 0.5 * y.abs() + (2.0 * u).sin() + 0.3 * u * y.tanh() + f64::from(u > 1.0);
         [u, y]
     };
-    let (rows, mut history, mut inputs) =
-        ((0..400).map(row).collect::<Vec<_>>(), History::new(&schema), Vec::new());
-    let outputs: Vec<f64> = rows
-        .iter()
-        .filter(|row| history.advance(*row, 0.0, false, &mut inputs))
-        .map(|row| row[1])
-        .collect();
-    for method in [
-        TableMethod::Auto,
-        TableMethod::Lacki(Default::default()),
-        TableMethod::Gp(Default::default()),
-    ] {
-        let fit = Recipe { method, ..Recipe::default() }
-            .fit(Data { inputs: &inputs, dimension: 5, outputs: &outputs }, UNWATCHED);
-        let model =
-            TableModel { method: String::new(), schema: schema.clone(), fits: vec![fit.unwrap()] };
-        let (mut stepper, mut estimates) = (model.stepper(0.95).unwrap(), Vec::with_capacity(400));
+    let rows: Vec<[f64; 2]> = (0..400).map(row).collect();
+    let mut lags = Lags::new(&schema);
+    let mut inputs = Vec::new();
+    let position = Position { time: f64::NAN, group: 0, starts_log: false };
+    let complete = rows.iter().filter(|row| lags.push(*row, position, &mut inputs));
+    let outputs: Vec<f64> = complete.map(|row| row[1]).collect();
+    for method in Method::all() {
+        let data = Data { inputs: &inputs, dimension: 5, outputs: &outputs };
+        let fit = Recipe { method, ..Recipe::default() }.fit(data, UNWATCHED).unwrap();
+        let model = TableModel { schema: schema.clone(), fits: vec![fit] };
+        let mut stepper = model.stepper(0.95).unwrap();
+        let mut estimates = Vec::with_capacity(400);
         let counted = allocation_counter::measure(|| {
             for [u, y] in &rows {
                 estimates.extend(stepper.step(&[*u]).unwrap().map(|all| all[0]));
@@ -44,5 +36,15 @@ fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
             (counted.count_total, estimates),
             (0, model.fits[0].estimate(&inputs, 0.95).unwrap())
         );
+        if model.fits[0].is_kinky() {
+            stepper.reserve(rows.len()).unwrap();
+            let counted = allocation_counter::measure(|| {
+                for [u, y] in &rows {
+                    stepper.step(&[u + 3.0]).unwrap();
+                    stepper.learn(&[*y]).unwrap();
+                }
+            });
+            assert_eq!((counted.count_total, stepper.model().targets[0].rows), (0, 798));
+        }
     }
 }

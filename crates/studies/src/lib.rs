@@ -1,5 +1,6 @@
 //! One module for each kind of experiment: what its cells compute, and how they are drawn.
 
+mod bounds;
 mod errors;
 mod gl;
 mod plots;
@@ -19,5 +20,6 @@ pub static STUDIES: &[&dyn Study] = &[
     &wingrock::WingRockStudy,
     &gl::GlStudy,
     &theory::TheoryStudy,
+    &bounds::BoundsStudy,
     &table::TABLE,
 ];

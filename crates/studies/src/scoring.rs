@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use harness::{Outcome, StudyError};
-use models::{Data, Regressor, Scores};
+use models::{Data, Estimate, Evaluation, Regressor, Scores};
 
 /// Fits a model and scores it on test data. Only the method's own work is timed.
 pub fn score(
@@ -24,6 +24,31 @@ pub fn score(
         .add([("fit_seconds", (fitted - start).as_secs_f64()), ("query_seconds", query_seconds)]);
     outcome.add(model.learnt());
     Ok((model, outcome))
+}
+
+pub(crate) fn check_coverage(coverage: Option<f64>) -> Result<(), base::InputError> {
+    let check = |share: f64| {
+        base::check::setting("coverage", share, share > 0.0 && share < 1.0, "between 0 and 1")
+    };
+    coverage.map_or(Ok(()), check)
+}
+
+/// Adds the measures of a model's interval on test data, if it has one.
+pub(crate) fn score_interval(
+    model: &dyn Regressor,
+    test: Data<'_>,
+    coverage: f64,
+    outcome: &mut Outcome,
+) -> Result<(), StudyError> {
+    let Some(intervals) = model.interval(test.inputs, coverage)? else { return Ok(()) };
+    let estimate =
+        |(value, interval)| Estimate { value, interval, envelope: None, is_outside: None };
+    let estimates = model.predict(test.inputs)?.into_iter().zip(intervals).map(estimate).collect();
+    let evaluation =
+        Evaluation { nominal_coverage: coverage, estimates, measured: test.outputs.to_vec() };
+    outcome
+        .add([("covered", evaluation.coverage()), ("interval_score", evaluation.interval_score())]);
+    Ok(())
 }
 
 /// The columns of [`score`], each with its name in a figure and its unit.

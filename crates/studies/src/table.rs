@@ -13,7 +13,7 @@ use tables::{Columns, Dataset, Layout};
 
 use crate::errors::keyed;
 use crate::plots::boxes;
-use crate::scoring::{MEASURES, score};
+use crate::scoring::{MEASURES, check_coverage, score, score_interval};
 
 pub(crate) static TABLE: TableStudy = TableStudy { cache: Mutex::new(BTreeMap::new()) };
 
@@ -33,6 +33,8 @@ struct Settings {
     ignore: Vec<String>,
     test_fraction: Option<f64>,
     scale_inputs: Option<bool>,
+    /// With it, the interval of this coverage is scored too.
+    coverage: Option<f64>,
     separator: Option<char>,
     decimal: Option<char>,
     skip: Option<u64>,
@@ -116,6 +118,7 @@ impl Study for TableStudy {
             test_fraction > 0.0 && test_fraction < 1.0,
             "between 0 and 1",
         )?;
+        check_coverage(settings.coverage)?;
         let count = complete_rows(&samples).count();
         check::count("complete rows", count, 2, usize::MAX)?;
         check::count("input columns", samples.inputs.len(), 1, usize::MAX)?;
@@ -175,7 +178,11 @@ impl Settings {
         }
         let [training, test] =
             [&training, &test].map(|(inputs, outputs)| Data { inputs, dimension, outputs });
-        let (_, mut outcome) = score(|data| method.fit(data, models::UNWATCHED), training, test)?;
+        let (model, mut outcome) =
+            score(|data| method.fit(data, models::UNWATCHED), training, test)?;
+        if let Some(coverage) = self.coverage {
+            score_interval(&*model, test, coverage, &mut outcome)?;
+        }
         let sizes = [
             ("dimension", dimension),
             ("samples", training.outputs.len()),

@@ -41,6 +41,11 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// The number of its trial, from 0.
+    pub fn trial(&self) -> usize {
+        self.trial
+    }
+
     /// A random stream of this trial. It depends only on the seed, the trial and `name`, so every
     /// method and every setting of a trial gets the same draws.
     pub fn stream(&self, name: &str) -> Stream {

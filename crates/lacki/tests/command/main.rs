@@ -1,5 +1,6 @@
 //! The `lacki` command, as users run it.
 
+mod bounds;
 #[cfg(unix)]
 mod nothing_lost;
 mod reading;
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-const METHODS: [&str; 5] = ["auto", "lacki", "gp", "gl", "linear"];
+const METHODS: [&str; 6] = ["auto", "lacki", "gp", "gl", "linear", "rbfn"];
 const PERIOD: &str = "train.csv --target period --inputs length,swing,mass";
 
 /// A folder with training and test rows of the example.
@@ -102,7 +103,7 @@ fn every_method_fits_predicts_explains_and_plots() {
         assert!((0.88..=1.0).contains(&coverage), "{method} covers {coverage}");
         let header = folder.run("predict m test.csv").lines().next().unwrap().to_owned();
         assert_eq!(
-            header.ends_with("period_upper,period_floor,period_ceiling"),
+            header.ends_with("period_upper,period_floor,period_ceiling,period_outside"),
             ["auto", "lacki"].contains(&method)
         );
         let importance = |input| {
@@ -166,7 +167,7 @@ fn predict_matches_columns_by_name_and_keeps_every_row_and_its_text() {
     let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(
         output,
-        "note,B,A,y_pred,y_lower,y_upper,y_floor,y_ceiling\n'=1+1,0,0.5,1.0,-0.5,2.5,1.0,1.0\n007,,1,,,,,\n"
+        "note,B,A,y_pred,y_lower,y_upper,y_floor,y_ceiling,y_outside\n'=1+1,0,0.5,1.0,-inf,inf,1.0,1.0,0\n007,,1,,,,,,\n"
     );
 
     folder.write("kept.csv", "precious");
@@ -208,9 +209,9 @@ fn prior_knowledge_holds_in_the_predictions() {
     let constants: Vec<f64> =
         curve.as_array().unwrap().iter().map(|point| -point[1].as_f64().unwrap()).collect();
     assert!(constants.is_sorted() && constants[0] < 0.0 && constants.ends_with(&[0.0]));
-    assert!(folder.run("info m").contains("rests on learnt values"));
+    assert!(folder.run("info m").contains("The envelope is learnt"));
     folder.run(&format!("fit {PERIOD} --method lacki --lipschitz 50 --noise 0.02 -o m"));
-    assert!(folder.run("info m").contains("rests on given values"));
+    assert!(folder.run("info m").contains("The envelope is a guarantee"));
     folder.check(&format!("fit {PERIOD} --method gp --rising swing -o m"), false, "auto or lacki");
 }
 
@@ -291,10 +292,20 @@ fn a_killed_update_leaves_the_old_model_or_the_new() {
 fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
     let folder = Folder::new();
     folder.write("queries.csv", folder.run("example --seed 1 --rows 5"));
-    for method in METHODS {
+    // Such a model does not know which rows are outside, so those columns are empty.
+    let predictions = |message| {
+        let text = folder.check("predict m queries.csv", true, message);
+        let flags = text.lines().next().unwrap().matches("_outside").count();
+        let cut = |(at, line): (usize, &str)| {
+            assert!(at == 0 || line.ends_with(&",".repeat(flags)));
+            format!("{}\n", line.rsplitn(flags + 1, ',').last().unwrap())
+        };
+        text.lines().enumerate().map(cut).collect::<String>()
+    };
+    for method in &METHODS[..5] {
         folder.write("m", fixture(&format!("v1/{method}.lacki")));
         assert_eq!(
-            folder.run("predict m queries.csv").as_bytes(),
+            predictions("fit it again").as_bytes(),
             fixture(&format!("v1/{method}.csv")),
             "{method}"
         );
@@ -308,8 +319,12 @@ fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
     for model in models {
         folder.write("m", fs::read(&model).unwrap());
         let expected = fs::read_to_string(model.with_extension("csv")).unwrap();
-        assert_eq!(folder.run("predict m queries.csv"), expected, "{model:?}");
+        assert_eq!(predictions(""), expected, "{model:?}");
         folder.run("info m");
+        let migrated =
+            lacki::TableModel::from_bytes(&folder.read("m")).unwrap().to_bytes().unwrap();
+        folder.write("m", migrated);
+        assert_eq!(predictions(""), expected, "{model:?} in the newest format");
     }
     let whole = fixture("v1/auto.lacki");
     let changed = |at: usize, byte: u8| [&whole[..at], &[byte], &whole[at + 1..]].concat();
@@ -317,7 +332,7 @@ fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
         (whole[..whole.len() - 1].to_vec(), "damaged"),
         (whole[..13].to_vec(), "damaged"),
         (changed(500, !whole[500]), "damaged"),
-        (changed(12, b'2'), "format 2, which needs a newer version"),
+        (changed(12, b'3'), "format 3, which needs a newer version"),
         (Vec::new(), "not a LACKI model"),
     ] {
         folder.write("m", bytes);
@@ -345,12 +360,13 @@ fn a_table_pasted_twice_gets_the_interval_of_one() {
     folder.write("twice.csv", once.clone() + once.split_once('\n').unwrap().1);
     for method in ["auto", "lacki", "gp"] {
         folder.run(&format!("fit {PERIOD} --method {method} -o once"));
-        folder.check(
-            &format!("fit {} --method {method} -o twice", PERIOD.replace("train", "twice")),
-            true,
-            "150 rows are copies",
-        );
-        assert_eq!(folder.run("predict once test.csv"), folder.run("predict twice test.csv"));
+        folder.run(&format!("fit {} --method {method} -o twice", PERIOD.replace("train", "twice")));
+        let [once, twice] =
+            ["once", "twice"].map(|model| folder.run(&format!("predict {model} test.csv")));
+        assert_eq!(column(&once, "period_pred"), column(&twice, "period_pred"));
+        let [once, twice] = ["once", "twice"]
+            .map(|model| folder.score(&format!("{model} test.csv"), "/period/interval_score"));
+        assert!((0.85..1.15).contains(&(twice / once)), "{method}: {once} and {twice}");
     }
 }
 

@@ -33,7 +33,8 @@ fn targets_beyond_the_given_bounds_are_named() {
     folder.check("compare t.csv --target y --max 7", false, "above --max 7: 1, at line 5");
     folder.run("fit t.csv --target y --min 0 --missing -9999 -o m");
     assert!((column(&folder.run("predict m t.csv"), "y_pred")[1] - 4.0).abs() < 1e-9);
-    folder.check("update m t.csv", false, "below --min 0");
+    folder.write("more.csv", "x,y\n6,-9999\n7,-1\n");
+    folder.check("update m more.csv", false, "below --min 0: 1, at line 3");
     folder.run("fit t.csv --target y --method lacki --noise 0.5 --max 7.5 -o m");
 }
 

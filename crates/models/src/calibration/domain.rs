@@ -15,7 +15,10 @@ const SHAPING_ROWS: usize = 2500;
 /// One of this many folds is held out of that, to find the usual distance of a new row.
 const FOLDS: usize = 5;
 /// The share of those rows that lie within the usual distance.
-const USUAL_SHARE: f64 = 0.95;
+const USUAL_SHARE: f64 = 0.97;
+/// New rows pass the inputs' ranges by about the spacing of this many rows, but at most this share of a range.
+const OVERSHOOT_ROWS: f64 = 2.0;
+const MAX_OVERSHOOT: f64 = 0.02;
 /// An input may pass its range by this share of it, or by the distance from its extreme to the value that is
 /// `TAIL_ROWS` further in, before a row is far from the data.
 const ALLOWANCE: f64 = 0.05;
@@ -44,12 +47,21 @@ pub(super) fn fit(
 
     let (nodes, boxes) = split(data, shaping, &slopes);
     let allowances = allowances(data, &rows, &ranges);
-    let mut domain = Domain { slopes, ranges, allowances, nodes, boxes, usual_distance: 0.0 };
+    let widest = slopes
+        .iter()
+        .zip(&ranges)
+        .map(|(slope, (low, high))| slope * (high - low))
+        .fold(0.0, f64::max);
+    let usual_overshoot =
+        widest * MAX_OVERSHOOT.min(OVERSHOOT_ROWS / units.count.max(task.rows() / 2) as f64);
+    let mut domain =
+        Domain { slopes, ranges, allowances, nodes, boxes, usual_distance: 0.0, usual_overshoot };
     let mut distances: Vec<f64> =
         held_out.iter().map(|&row| domain.distance_to_boxes(data.input(row))).collect();
     distances.sort_by(f64::total_cmp);
     let rank = (USUAL_SHARE * distances.len() as f64) as usize;
-    domain.usual_distance = distances.get(rank).copied().unwrap_or(0.0);
+    domain.usual_distance =
+        distances.get(rank).map_or(0.0, |&distance| distance).max(usual_overshoot);
     data.inputs.chunks(data.dimension).for_each(|input| domain.enclose(input));
     domain
 }

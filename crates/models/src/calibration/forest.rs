@@ -9,7 +9,6 @@ use runtime::bounds::{Node, Scale};
 use crate::validation::HeldOut;
 use crate::{Error, Task};
 
-const TREES: usize = 16;
 const MAX_DEPTH: usize = 7;
 /// With fewer distinct errors, the interval has one width.
 const MIN_ERRORS: usize = 60;
@@ -145,13 +144,14 @@ impl Forest<'_> {
 }
 
 /// The local scale, and each residual over it. There is none if one width does as well. `spans` says how far
-/// each input can move the prediction.
+/// each input can move the prediction. The number of `trees` is even.
 pub(super) fn fit(
     task: &Task<'_>,
     held_out: &HeldOut,
     residuals: &[f64],
     distinct: usize,
     spans: &[f64],
+    trees: usize,
 ) -> Result<Option<(Scale, Vec<f64>)>, Error> {
     let count = residuals.len();
     let mean_size = residuals.iter().map(|residual| residual.abs()).sum::<f64>() / count as f64;
@@ -165,7 +165,7 @@ pub(super) fn fit(
         root_sizes: relative.iter().map(|residual| residual.abs().sqrt()).collect(),
         min_leaf: MIN_LEAF.max(distinct.isqrt() / 3) * count / distinct,
         random: task.random("forest"),
-        nodes: vec![Node::leaf(0, 0); TREES],
+        nodes: vec![Node::leaf(0, 0); trees],
         leaves: Vec::new(),
         out_of_bag: vec![([0.0; 2], 0); count],
     };
@@ -176,25 +176,31 @@ pub(super) fn fit(
     let places: Vec<usize> =
         (0..count).map(|at| units.partition_point(|&unit| unit < unit_of(at))).collect();
     let mut is_in_first_half: Vec<bool> = (0..units.len()).map(|place| place % 2 == 0).collect();
-    // Trees come in pairs that see opposite halves, so each row is unseen by half of them.
-    for pair in 0..TREES / 2 {
+    // Trees come in pairs that see opposite halves. Twice as many are grown as are kept, so that a row's score
+    // rests on as many trees as a query's scale does.
+    let mut kept = (Vec::new(), Vec::new());
+    for pair in 0..trees {
+        if pair == trees / 2 {
+            kept = (forest.nodes.clone(), std::mem::take(&mut forest.leaves));
+        }
         forest.random.shuffle(&mut is_in_first_half);
         let (first, second): (Vec<usize>, Vec<usize>) =
             (0..count).partition(|&at| is_in_first_half[places[at]]);
-        forest.grow(2 * pair, 0, [first.clone(), second.clone()]);
-        forest.grow(2 * pair + 1, 0, [second, first]);
+        forest.grow(2 * pair % trees, 0, [first.clone(), second.clone()]);
+        forest.grow(2 * pair % trees + 1, 0, [second, first]);
     }
 
     let mut scales: Vec<[f64; 2]> =
-        forest.out_of_bag.iter().map(|(sums, trees)| sums.map(|sum| sum / *trees as f64)).collect();
+        forest.out_of_bag.iter().map(|(sums, count)| sums.map(|sum| sum / *count as f64)).collect();
     let mean_scale = scales.as_flattened().iter().sum::<f64>() / (2 * count) as f64;
     scales.as_flattened_mut().iter_mut().for_each(|scale| *scale /= mean_scale);
     let one_width = interval_score(residuals, &vec![[1.0; 2]; count]);
     if interval_score(residuals, &scales) > (1.0 - MIN_GAIN) * one_width {
         return Ok(None);
     }
-    forest.leaves.as_flattened_mut().iter_mut().for_each(|leaf| *leaf /= mean_scale * TREES as f64);
-    Ok(Some((Scale::new(forest.nodes, TREES, forest.leaves)?, scores(residuals, &scales))))
+    let (nodes, mut leaves) = kept;
+    leaves.as_flattened_mut().iter_mut().for_each(|leaf| *leaf /= mean_scale * trees as f64);
+    Ok(Some((Scale::new(nodes, trees, leaves)?, scores(residuals, &scales))))
 }
 
 fn features(task: &Task<'_>, held_out: &HeldOut, spans: &[f64]) -> Vec<Feature> {

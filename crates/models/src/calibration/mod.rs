@@ -6,7 +6,8 @@ mod sensitivity;
 mod update;
 
 use runtime::bounds::Errors;
-use runtime::{Calibration, Predictor};
+use runtime::function::{Smooth, Trend};
+use runtime::{Calibration, Function, Predictor};
 
 pub(crate) use sensitivity::importance;
 pub(crate) use update::{Update, shows_drift, updated};
@@ -14,20 +15,29 @@ pub(crate) use update::{Update, shows_drift, updated};
 use crate::validation::HeldOut;
 use crate::{Error, Task};
 
+/// The trees of the local scale. A function that is very quick has fewer, so that they do not outweigh it.
+const TREES: usize = 16;
+const FEW_TREES: usize = 8;
+
 pub(crate) fn calibrate(
     predictor: &Predictor,
     task: &Task<'_>,
     held_out: &HeldOut,
 ) -> Result<Calibration, Error> {
     let residuals = held_out.residuals(task);
-    let rms_error =
-        (base::math::dot(&residuals, &residuals) / residuals.len().max(1) as f64).sqrt();
     let ranges = task.data.ranges();
-    let slopes = sensitivity::steepest_slopes(predictor, task, &ranges, rms_error)?;
+    let slopes =
+        sensitivity::steepest_slopes(predictor, task, &ranges, &held_out.rows, &residuals)?;
     let spans: Vec<f64> =
         slopes.iter().zip(&ranges).map(|(slope, (low, high))| slope * (high - low)).collect();
     let distinct = held_out.distinct(task);
-    let (scale, scores) = match forest::fit(task, held_out, &residuals, distinct, &spans)? {
+    let trees = match &predictor.function {
+        Function::Kinky(_) | Function::Smooth(Smooth { trend: Trend::Polynomial(_), .. }) => {
+            FEW_TREES
+        }
+        _ => TREES,
+    };
+    let (scale, scores) = match forest::fit(task, held_out, &residuals, distinct, &spans, trees)? {
         Some((scale, scores)) => (Some(scale), scores),
         None => (None, residuals.clone()),
     };

@@ -1,5 +1,6 @@
 //! How much a model's value changes with each input.
 
+use base::math::dot;
 use kernels::gather;
 use runtime::Predictor;
 
@@ -14,6 +15,12 @@ const MAX_QUERIES: usize = 40_000;
 const STEP: f64 = 0.1;
 /// What the model has missed may have a slope too. It is taken to be this many RMS errors over the range.
 const UNSEEN_RISE: f64 = 0.5;
+
+/// Residuals are averaged in this many bins of an input's range, if there are `ROWS_PER_BIN` for each.
+const BINS: (usize, usize) = (4, 10);
+const ROWS_PER_BIN: usize = 20;
+/// This many standard errors of the step between two bins may be noise.
+const NOISE: f64 = 2.0;
 
 fn random_inputs(task: &Task<'_>) -> Vec<f64> {
     let mut rows =
@@ -37,15 +44,17 @@ pub(crate) fn importance(predictor: &Predictor, task: &Task<'_>) -> Result<Vec<f
     (0..dimension).map(change).collect()
 }
 
-/// The model's steepest slope along each input, among the samples. It is 0 for an input that never varied.
+/// The steepest slope along each input among the samples: the model's, plus any that it has clearly missed. It is 0 for an input that never varied.
 pub(super) fn steepest_slopes(
     predictor: &Predictor,
     task: &Task<'_>,
     ranges: &[(f64, f64)],
-    rms_error: f64,
+    held_out_rows: &[usize],
+    residuals: &[f64],
 ) -> Result<Vec<f64>, Error> {
     let queries = random_inputs(task);
     let values = predictor.predict(&queries)?;
+    let rms_error = (dot(residuals, residuals) / residuals.len().max(1) as f64).sqrt();
     let varying = task.data.without_rounding_noise();
     let steepest = |(input, &(low, high)): (usize, &(f64, f64))| {
         let mut column = varying[input..].iter().step_by(ranges.len());
@@ -58,7 +67,34 @@ pub(super) fn steepest_slopes(
             *x += if *x < low.midpoint(high) { step } else { -step };
         }
         let rise = Scores::of(&predictor.predict(&moved)?, &values).max_error;
-        Ok((rise / step).max(UNSEEN_RISE * rms_error / (high - low)).min(base::check::LIMIT))
+        let places =
+            held_out_rows.iter().map(|&row| (task.data.input(row)[input] - low) / (high - low));
+        let missed = slope_of_residuals(places, residuals) / (high - low);
+        Ok((rise / step + missed)
+            .max(UNSEEN_RISE * rms_error / (high - low))
+            .min(base::check::LIMIT))
     };
     ranges.iter().enumerate().map(steepest).collect()
+}
+
+/// The steepest slope of the mean residual that noise does not explain, against places from 0 to 1.
+fn slope_of_residuals(places: impl Iterator<Item = f64>, residuals: &[f64]) -> f64 {
+    let count = (residuals.len() / ROWS_PER_BIN).clamp(BINS.0, BINS.1);
+    // Each has its number of rows, and the sums of their residuals and of their squares.
+    let mut bins = vec![[0.0; 3]; count];
+    for (place, residual) in places.zip(residuals) {
+        let [rows, sum, squares] = &mut bins[((place * count as f64) as usize).min(count - 1)];
+        *rows += 1.0;
+        *sum += residual;
+        *squares += residual * residual;
+    }
+    let filled = || bins.iter().filter(|bin| bin[0] > 0.0);
+    let scatter: f64 = filled().map(|[rows, sum, squares]| squares - sum * sum / rows).sum();
+    let variance = scatter.max(0.0) / (residuals.len() - filled().count()) as f64;
+    let rise = |pair: &[[f64; 3]]| {
+        let step = pair[1][1] / pair[1][0] - pair[0][1] / pair[0][0];
+        step.abs() - NOISE * (variance / pair[0][0] + variance / pair[1][0]).sqrt()
+    };
+    // An empty bin gives NaN, which `max` passes over.
+    bins.windows(2).map(rise).fold(0.0, f64::max) * count as f64
 }

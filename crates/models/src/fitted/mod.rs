@@ -12,9 +12,12 @@ use runtime::{Calibration, Function, Predictor, Target};
 
 use crate::calibration::{self, Update};
 use crate::data::OwnedData;
-use crate::validation::{MAX_ERRORS, Units, leave_out};
+use crate::validation::{Units, leave_out};
 use crate::{Error, Estimate, Recipe};
 pub use summary::{Envelope, EnvelopeKind, Hyperparameters, Summary};
+
+/// The paper's rule is validated on at most this many of its samples.
+const OWN_ERRORS: usize = 2500;
 
 /// A fitted model of one output. Queries are given row by row.
 #[derive(Clone, Debug)]
@@ -210,7 +213,7 @@ impl Fitted {
             reordered = Some(Predictor { function, knowledge: self.predictor.knowledge.clone() });
         }
         let held_out =
-            leave_out(reordered.as_ref().unwrap_or(&self.predictor), &task, units, MAX_ERRORS)?;
+            leave_out(reordered.as_ref().unwrap_or(&self.predictor), &task, units, OWN_ERRORS)?;
         calibration::calibrate(&self.predictor, &task, &held_out)
     }
 }

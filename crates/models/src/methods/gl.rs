@@ -157,7 +157,7 @@ impl Fit for GlMethod {
 
     fn profile(&self, dimension: usize) -> Profile {
         let max_rows = if dimension == 1 { 20_000 } else { 2000 };
-        Profile { max_rows, calibration_rows: 400, needs_distinct_rows: true, ..Profile::default() }
+        Profile { max_rows, calibration_rows: 300, needs_distinct_rows: true, ..Profile::default() }
     }
 
     fn ineffective_settings(&self) -> Vec<NoEffect> {

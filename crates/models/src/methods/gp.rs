@@ -83,7 +83,7 @@ impl Fit for GpMethod {
         let by_default = if self.optimise { MAX_ROWS_OPTIMISED } else { MOST_SAMPLES };
         Profile {
             max_rows: self.max_rows.unwrap_or(by_default).clamp(1, MOST_SAMPLES),
-            calibration_rows: 400,
+            calibration_rows: 300,
             needs_distinct_rows: self.optimise,
             ..Profile::default()
         }

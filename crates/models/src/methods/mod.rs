@@ -50,7 +50,7 @@ pub type Extend = fn(&mut Function, &Task<'_>, &Task<'_>) -> Result<(), Error>;
 pub struct Profile {
     /// The most rows that it learns from. Of a larger table it gets a random sample.
     pub max_rows: usize,
-    /// The fit is repeated on folds until at least this many rows have been held out.
+    /// The fit is repeated on folds until about this many rows have been held out. Fewer cost less time.
     pub calibration_rows: usize,
     /// It respects monotone inputs.
     pub takes_monotone: bool,

@@ -144,9 +144,18 @@ pub(crate) struct Averages {
 impl Averages {
     /// Rows of different groups stay apart, and so do all rows of a series.
     pub fn of(task: &Task<'_>) -> Self {
+        Self::over(task, |projection| projection.copies())
+    }
+
+    /// As [`of`](Self::of), with near-copies taken together too.
+    pub fn of_near_copies(task: &Task<'_>) -> Self {
+        Self::over(task, |projection| projection.near_copies())
+    }
+
+    fn over(task: &Task<'_>, clusters: fn(Projection<'_>) -> Clusters) -> Self {
         let (mut labels, mut count) = match task.is_series {
             true => ((0..task.rows() as u32).collect(), task.rows()),
-            false => Projection::new(task.data).copies(),
+            false => clusters(Projection::new(task.data)),
         };
         if !task.groups.is_empty() && count < task.rows() {
             (labels, count) = super::units::number_by_value(labels.iter().zip(task.groups));

@@ -7,15 +7,15 @@ use rayon::prelude::*;
 use runtime::function::Workspace;
 use runtime::{Function, Predictor};
 
-use super::{Averages, Units, run_around, sample};
+use super::{Averages, Units, own_errors, run_around, sample};
 use crate::{Error, Method, Profile, Task};
 
 /// The most errors that a model keeps.
 pub(crate) const MAX_ERRORS: usize = 5000;
-/// A table of up to this many rows has ten folds, so that each fit is nearly that to all of it. Others have five.
-const SMALL_TABLE: usize = 400;
 /// From this many rows, a method that can be extended is fitted only once.
 const LARGE_TABLE: usize = 5000;
+/// Its one fold then has at least this many rows.
+const MIN_FOLD: usize = 700;
 /// The errors come from at least this many units, if there are as many.
 const MIN_UNITS: usize = 8;
 /// A table has many copies if they are this share of it, and their outputs agree.
@@ -60,18 +60,22 @@ impl Plan {
         let rows = task.rows();
         let spare_rows = rows.saturating_sub(profile.max_rows);
         let has_spare_rows = spare_rows >= profile.calibration_rows && !units.are_blocks;
+        let can_extend = profile.extend.is_some() && rows >= LARGE_TABLE;
         let folds = match rows {
-            ..=SMALL_TABLE => 10,
+            // In a small table each fit should be nearly that to all of it.
+            _ if 5 * rows <= profile.calibration_rows => 20,
+            _ if 2 * rows <= profile.calibration_rows => 10,
             _ if has_spare_rows => rows.div_ceil(spare_rows.min(MAX_ERRORS).min(rows / 2)),
             _ if units.are_blocks => 5,
+            // The model keeps the tuning of this fit, so that should see nearly all the rows.
+            _ if can_extend => (rows / MAX_ERRORS).max((rows / MIN_FOLD).min(10)),
             _ => (rows / MAX_ERRORS).max(5),
         };
         let folds = folds.min(units.count);
-        let can_extend = profile.extend.is_some() && rows >= LARGE_TABLE;
         // In a large table one fold has enough rows, and each further one would cost a whole fit.
         let wanted_rows =
             if rows >= LARGE_TABLE || has_spare_rows { 1 } else { profile.calibration_rows };
-        let for_rows = (wanted_rows * folds).div_ceil(rows);
+        let for_rows = ((wanted_rows * folds + rows / 2) / rows).max(1);
         let for_units = (MIN_UNITS * folds).div_ceil(units.count);
         let folds_used = if folds < 2 { 0 } else { for_rows.max(for_units).min(folds) };
 
@@ -101,7 +105,8 @@ fn fit_once(method: &Method, profile: &Profile, task: &Task<'_>) -> Result<Funct
         (outputs.len() as f64) < (1.0 - MANY_COPIES) * task.rows() as f64
             && averages.variance <= 1e-6 * dot(&deviations, &deviations) / outputs.len() as f64
     };
-    let distinct = profile.needs_distinct_rows.then(|| Averages::of(task)).filter(has_only_copies);
+    let distinct =
+        profile.needs_distinct_rows.then(|| Averages::of_near_copies(task)).filter(has_only_copies);
     let task = distinct.as_ref().map_or(*task, |averages| task.on(&averages.samples));
     if task.rows() <= profile.max_rows {
         return method.fit_function(&task);
@@ -167,6 +172,9 @@ pub(crate) fn fit_and_validate(
     let mut function = model.ok_or(Error::TooFewToValidate)?;
     if let Some(extend) = profile.extend.filter(|_| plan.last_step == Final::ExtendFirst) {
         extend(&mut function, &task.on(&task.subset(&plan.rows(|fold| fold == 0))), task)?;
+    }
+    if plan.last_step == Final::Refit && !held_out.rows.is_empty() {
+        own_errors::allow_for(&function, task, &mut held_out)?;
     }
     Ok((function, held_out))
 }

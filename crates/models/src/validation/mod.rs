@@ -3,6 +3,7 @@
 mod copies;
 mod cross;
 mod held_out;
+mod own_errors;
 mod scores;
 mod units;
 

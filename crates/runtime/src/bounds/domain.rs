@@ -10,6 +10,10 @@ use crate::function::within;
 
 /// Samples that come after the fit may add boxes up to this many.
 const MAX_BOXES: usize = 512;
+/// Beyond an input's range the function may grow steeper than it was among the data. Its mean slope is taken
+/// to rise by this factor for each length of that range, up to `MAX_STEEPENING` times.
+const STEEPENING: f64 = 2.0;
+const MAX_STEEPENING: f64 = 3.0;
 /// A query is far from the boxes at twice the usual distance, plus this share of the diagonal of them all.
 const FAR_SHARE: f64 = 0.05;
 
@@ -28,12 +32,14 @@ pub struct Domain {
     pub boxes: Vec<(f64, f64)>,
     /// Rows that the model had not seen lay within this distance of the boxes, so its errors allow for it.
     pub usual_distance: f64,
+    /// They also lay up to this far beyond the inputs' ranges.
+    pub usual_overshoot: f64,
 }
 
 /// How a query stands to a [`Domain`].
 #[derive(Clone, Copy, Debug)]
 pub struct Distance {
-    /// Its distance beyond the inputs' ranges, plus that from the nearest box beyond the usual.
+    /// Its distance beyond the inputs' ranges, and that from the nearest box, each less its usual value.
     pub gap: f64,
     /// Whether it is far from the samples.
     pub is_far: bool,
@@ -97,13 +103,17 @@ impl Domain {
             gap: (to_boxes - self.usual_distance).max(0.0),
             is_far: self.is_far(to_boxes),
         };
+        let mut overshoot = 0.0;
         for (input, (&x, &(low, high))) in query.iter().zip(&self.ranges).enumerate() {
             if x < low || x > high {
                 let (below, above) = self.allowances[input];
-                distance.gap += self.slopes[input] * excess(x, (low, high));
+                let beyond = excess(x, (low, high));
+                let steepening = (1.0 + STEEPENING * beyond / (high - low)).min(MAX_STEEPENING);
+                overshoot += self.slopes[input] * beyond * steepening;
                 distance.is_far |= x < low - below || x > high + above;
             }
         }
+        distance.gap += (overshoot - self.usual_overshoot).max(0.0);
         distance
     }
 

@@ -5,8 +5,10 @@
 //!
 //! ```text
 //! interval         value ± (q · s(x) + gap(x))
-//! learnt envelope  value ± (c · the largest error + 2 · gap(x))
+//! learnt envelope  value ± (c · max(r, z · s(x)) + 2 · gap(x))
 //! ```
+//!
+//! Here `r` is nearly the largest error, `z` the same for the errors over their scales, and `c` a little over 1.
 
 mod domain;
 mod scale;
@@ -24,8 +26,12 @@ use crate::Error;
 
 /// Each side gets a quantile of its own if at least this many errors lie beyond it.
 const MIN_TAIL: usize = 5;
-/// `c` of the envelope is the first of these, plus the second over the number of errors.
-const ENVELOPE_FACTOR: (f64, f64) = (1.25, 10.0);
+/// `c` of the envelope is the first of these, plus the second over the root of the number of errors.
+const ENVELOPE_FACTOR: (f64, f64) = (1.0, 3.5);
+/// The envelope passes over the largest error in each so many, so that a few gross ones do not set it.
+const ERRORS_PER_EXCEPTION: usize = 500;
+/// The errors of a nearly exact model are rounding, which differs from fit to fit by up to this share.
+const ROUNDING: f64 = 1e-13;
 /// Outside the data the function may move away from the model as quickly as the model moves itself.
 const ENVELOPE_GAPS: f64 = 2.0;
 
@@ -57,6 +63,8 @@ pub struct Calibration {
     sorted_scores: Vec<f64>,
     sorted_sizes: Vec<f64>,
     noise_bound: f64,
+    /// The same for the scores.
+    score_bound: f64,
 }
 
 /// The quantiles of the scores for one coverage. They are infinite if the errors are too few for it.
@@ -98,12 +106,18 @@ impl Calibration {
     /// Sorts the errors, so that any quantile is then found at once.
     pub fn new(mut errors: Errors, scale: Option<Scale>, domain: Option<Domain>) -> Self {
         errors.distinct = errors.distinct.min(errors.scores.len());
-        let largest = errors.residuals.iter().map(|residual| residual.abs()).reduce(f64::max);
-        let factor = ENVELOPE_FACTOR.0 + ENVELOPE_FACTOR.1 / errors.distinct.max(1) as f64;
+        let factor =
+            ENVELOPE_FACTOR.0 + ENVELOPE_FACTOR.1 / libm::sqrt(errors.distinct.max(1) as f64);
+        let sorted_sizes = sorted(errors.scores.iter().map(|score| score.abs()));
+        let with_room = |sizes: &[f64]| {
+            let large = sizes.iter().rev().nth(errors.distinct / ERRORS_PER_EXCEPTION);
+            large.map_or(f64::INFINITY, |size| factor * size)
+        };
         Self {
             sorted_scores: sorted(errors.scores.iter().copied()),
-            sorted_sizes: sorted(errors.scores.iter().map(|score| score.abs())),
-            noise_bound: largest.map_or(f64::INFINITY, |largest| factor * largest),
+            noise_bound: with_room(&sorted(errors.residuals.iter().map(|error| error.abs()))),
+            score_bound: with_room(&sorted_sizes),
+            sorted_sizes,
             errors,
             scale,
             domain,
@@ -121,7 +135,7 @@ impl Calibration {
         libm::sqrt(base::math::dot(residuals, residuals) / residuals.len() as f64)
     }
 
-    /// Half the width of the learnt envelope among the data.
+    /// The least half-width of the learnt envelope.
     pub fn noise_bound(&self) -> f64 {
         self.noise_bound
     }
@@ -157,12 +171,14 @@ impl Calibration {
 
     pub(crate) fn margins(&self, query: &[f64], value: f64, level: Level) -> Margins {
         let distance = self.domain.as_ref().map(|domain| domain.distance(query));
-        let gap = distance.map_or(0.0, |distance| distance.gap);
+        let rounding = if self.noise_bound > 0.0 { ROUNDING * value.abs() } else { 0.0 };
+        let gap = distance.map_or(0.0, |distance| distance.gap + rounding);
         let [below, above] = self.scales(query, value);
         Margins {
             below: level.below * below + gap,
             above: level.above * above + gap,
-            envelope: self.noise_bound + ENVELOPE_GAPS * gap,
+            envelope: self.noise_bound.max(self.score_bound * below.midpoint(above))
+                + ENVELOPE_GAPS * gap,
             is_outside: distance.map(|distance| distance.is_far),
         }
     }

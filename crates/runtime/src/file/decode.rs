@@ -161,7 +161,15 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
     let scale =
         scale.map(|scale| Scale::new(nodes(scale.nodes), scale.trees, scale.leaves)).transpose()?;
     let domain = domain.map(
-        |records::Domain { slopes, ranges, allowances, nodes: tree, boxes, usual_distance }| {
+        |records::Domain {
+             slopes,
+             ranges,
+             allowances,
+             nodes: tree,
+             boxes,
+             usual_distance,
+             usual_overshoot,
+         }| {
             Domain {
                 slopes: slopes.0,
                 ranges,
@@ -169,6 +177,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
                 nodes: nodes(tree),
                 boxes,
                 usual_distance,
+                usual_overshoot,
             }
         },
     );

@@ -137,7 +137,15 @@ fn nodes(nodes: &[Node]) -> records::Nodes {
 fn calibration(calibration: &Calibration) -> records::Calibration {
     let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted } =
         calibration.errors().clone();
-    let domain = |Domain { slopes, ranges, allowances, nodes: tree, boxes, usual_distance }| {
+    let domain = |Domain {
+                      slopes,
+                      ranges,
+                      allowances,
+                      nodes: tree,
+                      boxes,
+                      usual_distance,
+                      usual_overshoot,
+                  }| {
         records::Domain {
             slopes: Numbers(slopes),
             ranges,
@@ -145,6 +153,7 @@ fn calibration(calibration: &Calibration) -> records::Calibration {
             nodes: nodes(&tree),
             boxes,
             usual_distance,
+            usual_overshoot,
         }
     };
     records::Calibration {

@@ -163,4 +163,5 @@ pub(super) struct Domain {
     pub nodes: Nodes,
     pub boxes: Ranges,
     pub usual_distance: f64,
+    pub usual_overshoot: f64,
 }

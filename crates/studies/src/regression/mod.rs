@@ -14,7 +14,7 @@ pub(crate) use self::figures::fit_panel;
 use crate::errors::keyed;
 use crate::scoring::{MEASURES, score};
 
-/// The limit on the numbers in the training or the test inputs of a cell.
+/// The limit on the numbers in the test inputs of a cell.
 const MAX_VALUES: usize = 1 << 28;
 
 pub(crate) struct RegressionStudy;
@@ -66,8 +66,13 @@ impl Study for RegressionStudy {
         let settings: Settings = cell.settings()?;
         let method: Method = cell.method()?;
         let Settings { target, dimension, samples, noise, test_points, curve_points } = settings;
-        check::count("dimension", dimension, if let Target::F2 = target { 2 } else { 1 }, 65_536)?;
-        check::count("samples", samples, 1, MAX_VALUES / dimension)?;
+        check::count(
+            "dimension",
+            dimension,
+            if let Target::F2 = target { 2 } else { 1 },
+            models::MAX_INPUTS,
+        )?;
+        check::count("samples", samples, 1, models::MAX_VALUES / dimension)?;
         check::count("test_points", test_points, 1, MAX_VALUES / dimension)?;
         check::count("curve_points", curve_points, 0, 100_000)?;
         check::setting(

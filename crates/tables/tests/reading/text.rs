@@ -122,7 +122,7 @@ fn no_row_of_data_goes_unannounced() {
     check_error(&format!("{CLEAN}7,7\n7,7,7\n7,7,7\n"), "line 4 has 2 cells");
     let joined = check("a,b,y\n1.5,2,10\n\u{feff}a,b,y\n-3,4.25,1200.5\n", "y");
     check_note(&joined, "repeated header: 1, at line 3");
-    assert!(joined.places[1].starts_group);
+    assert!(joined.places[1].starts_log);
     check_error("a,b,y\n1,2,3\na,y,b\n4,5,6\n7,8,9\n", "line 3");
 }
 
@@ -177,7 +177,7 @@ fn several_tables_are_joined_by_name() {
         )
     };
     let samples = check_rows(join("Y;b;a;c\n1200,5;4,25;-3;0\n1;;1;0\n").unwrap(), "");
-    assert!(samples.places.iter().map(|place| place.starts_group).eq([true, true, false]));
+    assert!(samples.places.iter().map(|place| place.starts_log).eq([true, true, false]));
     check_note(&samples, "the first table lacks them: c");
     assert!(
         samples.describe([2]).contains("line 3 of ") && samples.describe([2]).ends_with("second")

@@ -35,7 +35,13 @@ fn cells_keep_their_types() {
     let series = Columns { time: Some("t"), group: Some("run"), ..columns };
     let samples = read("sheets.xlsx", Some("merged"), series).unwrap();
     assert_eq!(samples.values, [1.0, 0.0, 0.0, 1.0, 1.0, 2.0, 0.0, 3.0]);
-    assert!(samples.places.iter().map(|place| place.starts_group).eq([true, false, true, false]));
+    assert!(
+        samples
+            .places
+            .windows(2)
+            .map(|pair| pair[0].group == pair[1].group)
+            .eq([true, false, true])
+    );
     assert_eq!(samples.places[3].time - samples.places[0].time, 3.0 * 3600.0);
 }
 

@@ -33,6 +33,10 @@ const ROWS_PER_TERM: usize = 5;
 const REACH: f64 = 1.0;
 /// The most rows on which the mix is chosen.
 const MIXING_ROWS: usize = 4000;
+/// A fit costs more with more inputs, so fewer rows are held out: about this many rows times inputs.
+const CALIBRATION_VALUES: usize = 14_000;
+const MIN_CALIBRATION_ROWS: usize = 300;
+const MAX_CALIBRATION_ROWS: usize = 1500;
 /// A series is tuned on this many stretches.
 const STRETCHES: usize = 10;
 
@@ -103,14 +107,26 @@ impl Fit for AutoMethod {
         Ok(function)
     }
 
-    fn profile(&self, _dimension: usize) -> Profile {
-        Profile { takes_monotone: true, extend: Some(extend), ..Profile::default() }
+    fn profile(&self, dimension: usize) -> Profile {
+        let calibration_rows = (CALIBRATION_VALUES / dimension.max(1)).clamp(MIN_CALIBRATION_ROWS, MAX_CALIBRATION_ROWS);
+        Profile { calibration_rows, takes_monotone: true, extend: Some(extend), ..Profile::default() }
     }
 }
 
 fn extend(function: &mut Function, held_out: &Task<'_>, all: &Task<'_>) -> Result<(), Error> {
     let Averages { samples, .. } = Averages::of(held_out);
-    function.learn(&samples.inputs, &samples.outputs, &|_| (all.progress)(1.0))?;
+    if let Function::Mixture(mixture) = function {
+        let scaled = mixture.scaling.apply(&samples.inputs);
+        // An index that is built at once answers faster than one that has grown.
+        let rebuild = |Part { trend, kinky, .. }: &mut Part| {
+            let (mut inputs, mut residuals) = kinky.index().samples();
+            inputs.extend(&scaled);
+            residuals.extend(mixture.trends[*trend].1.residuals(&scaled, samples.dimension, &samples.outputs));
+            kinky.with_samples(&inputs, &residuals).map(|rebuilt| *kinky = rebuilt)
+        };
+        mixture.parts.par_iter_mut().try_for_each(rebuild)?;
+        mixture.confine_to_samples();
+    }
     anchors::set(function, &Averages::of(all), all)
 }
 
