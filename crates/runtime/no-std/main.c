@@ -10,6 +10,9 @@ enum { MAX_ROWS = 10000, MAX_BYTES = 1 << 24 };
 
 bool lacki_replay(const unsigned char *file, size_t length, double (*log)[2], double (*estimates)[3], size_t rows);
 
+/* The prebuilt core library of a desktop target names this, but a build that aborts on panic never calls it. */
+void rust_eh_personality(void) {}
+
 static unsigned char model[MAX_BYTES];
 static double measured[MAX_ROWS][2], expected[MAX_ROWS][3], actual[MAX_ROWS][3];
 

@@ -90,9 +90,13 @@ fn describe(fit: &Fitted, inputs: &[String]) -> Result<()> {
     say(format!("rows: {rows}\nvalidation RMSE: {}", short(*validation_rmse)))?;
     say(format!("95% interval: {}", describe_margin(fit, summary)?))?;
     if summary.knows_domain {
+        let (subject, source) = match summary.validation_groups {
+            0 => ("a new measurement", "that".into()),
+            groups => ("a measurement in a new group", format!("of {groups} groups that")),
+        };
+        let rows = summary.validation_rows;
         say(format!(
-            "The interval is for a new measurement. It rests on the errors at {} rows that the fit had not seen.",
-            summary.validation_rows
+            "The interval is for {subject}. It rests on the errors at {rows} rows {source} the fit had not seen."
         ))?;
     } else {
         say(format!("Note: {OLD_BOUNDS}."))?;
@@ -129,7 +133,7 @@ fn describe_envelope(envelope: &Envelope) -> Result<()> {
         let (slope, width) = (short(envelope.lipschitz), short(envelope.noise_bound));
         say(format!("constant: {slope} (learnt), the steepest slope along any input"))?;
         return say(format!(
-            "learnt envelope: ± {width} among the data, and wider away from them\n\
+            "learnt envelope: about ± {width} among the data, and wider away from them\n\
              The envelope is learnt: it nearly always holds the function, but is no guarantee."
         ));
     }

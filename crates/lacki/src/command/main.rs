@@ -44,7 +44,7 @@ Examples:
 )]
 enum Command {
     /// Fit a model, and save it
-    Fit(fit::Fit),
+    Fit(Box<fit::Fit>),
     /// Print each row with its prediction, interval and envelope
     Predict(predict::Predict),
     /// Add rows to a model of the method auto or lacki
@@ -52,7 +52,7 @@ enum Command {
     /// Score a model on rows whose targets are known
     Evaluate(evaluate::Evaluate),
     /// Cross-validate all the methods
-    Compare(compare::Compare),
+    Compare(Box<compare::Compare>),
     /// Show what a model has learnt
     Info(info::Info),
     /// Draw a model against data

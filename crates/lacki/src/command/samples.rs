@@ -219,6 +219,14 @@ impl Table {
             }
             _ => {}
         }
+        let time = |row: usize| (self.positions[row].group, self.positions[row].time);
+        let shared =
+            self.order.rows.windows(2).filter(|pair| time(pair[0]) == time(pair[1])).count();
+        ensure!(
+            schema.lags == 0 || 3 * shared <= self.positions.len(),
+            "{shared} rows have the time of the row before, so they are not one series; fit with a --group that \
+             tells the series apart"
+        );
         Ok(samples)
     }
 

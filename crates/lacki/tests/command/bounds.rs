@@ -36,6 +36,7 @@ fn lags_follow_each_group_in_order_of_time_wherever_its_rows_lie() {
     let pairs = column(&predicted, "y").into_iter().zip(column(&predicted, "y_pred"));
     assert_eq!(pairs.filter(|(y, value)| (y - value).abs() < 1e-9).count(), 177);
     folder.check("predict m shuffled.csv", false, "sort them by time");
+    folder.check(&format!("fit interleaved.csv {fit}"), false, "a --group that tells");
     folder.check(&format!("fit shuffled.csv {fit}"), false, "have the same time");
 }
 

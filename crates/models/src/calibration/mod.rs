@@ -2,6 +2,7 @@
 
 mod domain;
 mod forest;
+mod groups;
 mod sensitivity;
 mod update;
 
@@ -37,12 +38,21 @@ pub(crate) fn calibrate(
         }
         _ => TREES,
     };
-    let (scale, scores) = match forest::fit(task, held_out, &residuals, distinct, &spans, trees)? {
-        Some((scale, scores)) => (Some(scale), scores),
-        None => (None, residuals.clone()),
+    let (scale, mut scores) =
+        match forest::fit(task, held_out, &residuals, distinct, &spans, trees)? {
+            Some((scale, scores)) => (Some(scale), scores),
+            None => (None, residuals.clone()),
+        };
+    let (groups, widening) = groups::count_and_widening(task, &held_out.rows, &residuals);
+    scores.iter_mut().for_each(|score| *score *= widening);
+    let errors = Errors {
+        rows: held_out.rows.clone(),
+        residuals,
+        scores,
+        distinct,
+        groups,
+        ..Errors::default()
     };
-    let errors =
-        Errors { rows: held_out.rows.clone(), residuals, scores, distinct, ..Errors::default() };
     Ok(Calibration::new(errors, scale, Some(domain::fit(task, &held_out.units, slopes, ranges))))
 }
 

@@ -127,14 +127,20 @@ pub(crate) fn updated(calibration: &Calibration, updates: &[Update]) -> Calibrat
             // The interval had already allowed for the row's distance from the data.
             let gap = domain.as_ref().map_or(0.0, |domain| domain.distance(input).gap);
             let surprise = check.output - check.before;
-            errors
-                .latest_scores
-                .push(score((surprise.abs() - gap).max(0.0).copysign(surprise), check.before));
-            errors.residuals.push(check.output - check.left_out);
-            errors.scores.push(score(check.output - check.left_out, check.left_out));
-            errors.rows.extend(knows_rows.then_some(update.first_row + check.row));
+            let surprise = score((surprise.abs() - gap).max(0.0).copysign(surprise), check.before);
+            let residual = check.output - check.left_out;
+            let now = score(residual, check.left_out);
+            // A row that the model cannot fit even after learning its neighbours counts too.
+            let is_unfitted = check.left_out != check.before && now.abs() > surprise.abs();
+            errors.latest_scores.push(if is_unfitted { now } else { surprise });
+            // More rows of a known group would flatter the bounds for a new one.
+            if errors.groups == 0 {
+                errors.residuals.push(residual);
+                errors.scores.push(now);
+                errors.rows.extend(knows_rows.then_some(update.first_row + check.row));
+            }
         }
-        errors.distinct += update.distinct;
+        errors.distinct += if errors.groups == 0 { update.distinct } else { 0 };
         let excess = errors.latest_scores.len().saturating_sub(WINDOWS[WINDOWS.len() - 1]);
         errors.latest_scores.drain(..excess);
         let last_row = update.first_row + update.inputs.len() / update.dimension;
@@ -157,10 +163,10 @@ pub(crate) fn shows_drift(calibration: &Calibration, update: &Update) -> bool {
 }
 
 /// The length of the window in which far too many errors are large, if there is one.
-fn drifted_rows(Errors { scores, latest_scores, .. }: &Errors) -> Option<usize> {
+fn drifted_rows(Errors { scores, latest_scores, groups, .. }: &Errors) -> Option<usize> {
     let evidence = |window: usize| {
         let rows = window.min(latest_scores.len());
-        let earlier = &scores[..scores.len().checked_sub(rows)?];
+        let earlier = &scores[..scores.len().checked_sub(if *groups == 0 { rows } else { 0 })?];
         let mut sizes: Vec<f64> = earlier
             .iter()
             .step_by(earlier.len().div_ceil(500).max(1))
@@ -184,6 +190,13 @@ fn drifted_rows(Errors { scores, latest_scores, .. }: &Errors) -> Option<usize> 
 /// Drops the errors from before the drift. Where the model has learnt nothing new, it is still as wrong as it
 /// was before these rows, so each takes the larger of its two scores, on alternate sides.
 fn restart(errors: &mut Errors, rows: usize) {
+    if errors.groups > 0 {
+        let latest = &errors.latest_scores[errors.latest_scores.len() - rows..];
+        errors.residuals.extend(latest);
+        errors.scores.extend(latest);
+        errors.distinct += rows;
+        errors.rows.clear();
+    }
     let pairs = errors.scores.iter_mut().rev().zip(errors.latest_scores.iter().rev());
     for (turn, (score, before)) in pairs.take(rows).enumerate() {
         *score = score.abs().max(before.abs()) * if turn % 2 == 0 { 1.0 } else { -1.0 };

@@ -1,10 +1,13 @@
 //! Adding samples to a fitted model, and taking them back.
 
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
 use base::{Progress, UNWATCHED, check};
 use runtime::Error::NotKinky;
+use runtime::Function;
 
 use super::{CalibrationSource, Fitted};
 use crate::calibration::{self, Update};
@@ -13,6 +16,34 @@ use crate::{Data, Error};
 
 /// The calibration is brought up to date after this many batches, so that they do not pile up.
 const MAX_PENDING: usize = 1024;
+
+/// A batch is compared with the samples held if they are at most this many times its rows.
+const MAX_HELD_PER_ROW: usize = 100;
+
+/// Which rows the function has learnt before, if they are so many that a file must have been given again. Their
+/// errors would flatter it. Otherwise the list is empty, since rows also repeat by chance.
+fn already_learnt(function: &Function, data: Data<'_>) -> Result<Vec<bool>, Error> {
+    let rows = data.outputs.len();
+    if function.samples_held() > MAX_HELD_PER_ROW * rows {
+        return Ok(Vec::new());
+    }
+    // The samples come back exact only to rounding, so numbers are compared in steps of a millionth of their range.
+    let (inputs, outputs) = function.samples()?;
+    let held = Data { inputs: &inputs, outputs: &outputs, ..data };
+    let mut ranges = held.ranges();
+    ranges.push(kernels::range(outputs.iter().copied()));
+    let key = |data: Data<'_>, row: usize| {
+        let mut hasher = DefaultHasher::new();
+        for (x, (low, high)) in data.input(row).iter().chain([&data.outputs[row]]).zip(&ranges) {
+            hasher.write_i64(((x - low) / (high - low) * 1_000_003.0 + 0.3) as i64);
+        }
+        hasher.finish()
+    };
+    let known: HashSet<u64> = (0..outputs.len()).map(|row| key(held, row)).collect();
+    let keys: Vec<u64> = (0..rows).map(|row| key(data, row)).collect();
+    let repeated: HashSet<&u64> = keys.iter().filter(|key| known.contains(key)).collect();
+    Ok(keys.iter().filter(|_| 4 * repeated.len() >= rows).map(|key| known.contains(key)).collect())
+}
 
 impl Fitted {
     /// The model with more samples. The paper's rule becomes what one fit to all of them gives. `auto` keeps
@@ -70,8 +101,12 @@ impl Fitted {
                 let task = self.recipe.task(data, groups, progress);
                 let units = Units::for_update(&task);
                 let sorted = task.subset(&units.sorted_rows());
+                let is_known = already_learnt(&self.predictor.function, data)?;
                 self.predictor.function.learn(&sorted.inputs, &sorted.outputs, progress)?;
-                let held_out = leave_out(&self.predictor, &task, units, Update::MAX_CHECKS)?;
+                let mut held_out = leave_out(&self.predictor, &task, units, Update::MAX_CHECKS)?;
+                let checks = held_out.rows.iter().zip(&held_out.values);
+                (held_out.rows, held_out.values) =
+                    checks.filter(|check| is_known.get(*check.0) != Some(&true)).unzip();
                 let update = Update::new(&self.predictor, &task, &held_out, self.rows)?;
                 let current = self.calibration.get().cloned().or_else(|| {
                     (updates.len() >= MAX_PENDING)

@@ -16,6 +16,8 @@ pub struct Summary {
     pub validation_rmse: f64,
     /// The number of those rows, with copies counted once.
     pub validation_rows: usize,
+    /// The number of groups that they came from, or 0 if they were not left out by group.
+    pub validation_groups: usize,
     /// Half the mean width of its 95% interval among the data.
     pub margin: f64,
     /// The width of the interval follows the local size of the errors.
@@ -155,6 +157,7 @@ impl Fitted {
             rows: self.rows,
             validation_rmse: calibration.rms_error(),
             validation_rows: calibration.errors().distinct,
+            validation_groups: calibration.errors().groups,
             margin: level.below.midpoint(level.above),
             interval_is_local: calibration.scale.is_some(),
             knows_domain: calibration.domain.is_some(),

@@ -22,6 +22,8 @@ const MAX_JOINED: f64 = 0.02;
 const MAX_MEAN_SIZE: usize = 50;
 /// A row is compared with at most this many clusters.
 const MAX_COMPARED: usize = 32;
+/// The outputs of copies scatter by at most this share of the deviation of all outputs.
+const MAX_COPY_SCATTER: f64 = 1e-3;
 /// Rows from which the inputs' deviations are taken.
 const SCALING_ROWS: usize = 2000;
 
@@ -142,6 +144,13 @@ pub(crate) struct Averages {
 }
 
 impl Averages {
+    /// Whether the repeats of each input agree, but for rounding.
+    pub fn are_copies(&self) -> bool {
+        let spread =
+            Scaling::standard(&self.samples.outputs, 1).map_or(0.0, |scaling| scaling.scales[0]);
+        self.variance.sqrt() <= MAX_COPY_SCATTER * spread
+    }
+
     /// Rows of different groups stay apart, and so do all rows of a series.
     pub fn of(task: &Task<'_>) -> Self {
         Self::over(task, |projection| projection.copies())

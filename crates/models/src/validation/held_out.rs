@@ -2,7 +2,6 @@
 
 use std::sync::Mutex;
 
-use base::math::dot;
 use rayon::prelude::*;
 use runtime::function::Workspace;
 use runtime::{Function, Predictor};
@@ -99,11 +98,8 @@ impl Plan {
 /// One fit, to as many of the task's rows as the method takes.
 fn fit_once(method: &Method, profile: &Profile, task: &Task<'_>) -> Result<Function, Error> {
     let has_only_copies = |averages: &Averages| {
-        let outputs = &averages.samples.outputs;
-        let mean = outputs.iter().sum::<f64>() / outputs.len() as f64;
-        let deviations: Vec<f64> = outputs.iter().map(|y| y - mean).collect();
-        (outputs.len() as f64) < (1.0 - MANY_COPIES) * task.rows() as f64
-            && averages.variance <= 1e-6 * dot(&deviations, &deviations) / outputs.len() as f64
+        (averages.counts.len() as f64) < (1.0 - MANY_COPIES) * task.rows() as f64
+            && averages.are_copies()
     };
     let distinct =
         profile.needs_distinct_rows.then(|| Averages::of_near_copies(task)).filter(has_only_copies);

@@ -42,6 +42,7 @@ pub(super) fn allow_for(
 }
 
 /// The value at each row. A mixture leaves that row's sample out of its kinky parts, which would repeat it.
+/// The sample of an input that was measured several times stays, as it stands for the other rows too.
 fn values_without_own_sample(
     function: &Function,
     task: &Task<'_>,
@@ -53,11 +54,16 @@ fn values_without_own_sample(
     let bits = |scaled: &[f64]| Vec::from_iter(scaled.iter().map(|x| x.to_bits()));
     let held = mixture.parts.first().map(|part| part.kinky.index().samples().0).unwrap_or_default();
     let places: HashMap<_, u64> = held.chunks(task.data.dimension).map(bits).zip(0..).collect();
+    let mut measurements = HashMap::new();
+    for input in task.data.inputs.chunks(task.data.dimension) {
+        *measurements.entry(bits(input)).or_insert(0) += 1;
+    }
     let mut workspace = Workspace::default();
     let value = |&row: &usize| {
         let input = task.data.input(row);
+        let place = places.get(&bits(&mixture.scaling.apply(input)));
         let left_out =
-            places.get(&bits(&mixture.scaling.apply(input))).map_or(0..0, |&at| at..at + 1);
+            place.filter(|_| measurements[&bits(input)] == 1).map_or(0..0, |&at| at..at + 1);
         Ok(function.value(input, left_out, &mut workspace)?.value)
     };
     rows.iter().map(value).collect()

@@ -26,8 +26,8 @@ pub(crate) struct Units {
     pub count: usize,
     /// The units are groups or stretches, and not copies.
     pub are_blocks: bool,
-    /// Rows whose errors do not count, in order: the surplus at an input that recurs, as a machine's idle state
-    /// does. They would otherwise set the interval everywhere.
+    /// Rows whose errors do not count, in order: the surplus of a large group, or of an input that recurs, as a
+    /// machine's idle state does. They would otherwise set the interval everywhere.
     surplus: Vec<usize>,
 }
 
@@ -56,6 +56,27 @@ pub(super) fn number_by_value<T: Hash + Eq>(labels: impl Iterator<Item = T>) -> 
     (labels.map(number).collect(), numbers.len())
 }
 
+fn sizes(labels: &[u32], count: usize) -> Vec<usize> {
+    let mut sizes = vec![0; count];
+    labels.iter().for_each(|&label| sizes[label as usize] += 1);
+    sizes
+}
+
+fn median(sizes: &[usize]) -> usize {
+    *sizes.to_vec().select_nth_unstable(sizes.len() / 2).1
+}
+
+/// All but `limit` rows of each label. Those that stay are evenly spread among its rows.
+fn surplus(labels: &[u32], sizes: &[usize], limit: usize) -> Vec<usize> {
+    let mut seen = vec![0; sizes.len()];
+    let is_surplus = |&row: &usize| {
+        let label = labels[row] as usize;
+        seen[label] += 1;
+        seen[label] * limit / sizes[label] == (seen[label] - 1) * limit / sizes[label]
+    };
+    (0..labels.len()).filter(is_surplus).collect()
+}
+
 impl Units {
     /// The groups if there are several, or else this many stretches of a series, or else the inputs.
     pub fn new(task: &Task<'_>, stretches: usize) -> Self {
@@ -63,7 +84,7 @@ impl Units {
         let blocks =
             |(of_row, count)| Self { of_row, count, are_blocks: true, surplus: Vec::new() };
         match number_by_value(task.groups.iter()) {
-            groups if groups.1 > 1 => blocks(groups),
+            groups if groups.1 > 1 => Self::of_groups(groups),
             _ if task.is_series => {
                 let count = stretches.min(rows);
                 blocks(((0..rows).map(|row| (row * count / rows) as u32).collect(), count))
@@ -98,6 +119,13 @@ impl Units {
         Self::new(task, task.rows().div_ceil(MIN_STRETCH).min(10))
     }
 
+    /// A large group counts for no more rows than twice the median, since it is still only one group.
+    fn of_groups((of_row, count): Clusters) -> Self {
+        let sizes = sizes(&of_row, count);
+        let surplus = surplus(&of_row, &sizes, MIN_RECURRING.max(2 * median(&sizes)));
+        Self { of_row, count, are_blocks: true, surplus }
+    }
+
     /// Near-copies are one unit, unless their input recurs so often that new rows will repeat it too.
     fn of_inputs(task: &Task<'_>) -> Self {
         let (labels, count) = Projection::new(task.data).near_copies();
@@ -107,31 +135,21 @@ impl Units {
         }
         let outputs = task.data.outputs;
         let mut first_rows = Vec::with_capacity(count);
-        let mut sizes = vec![0; count];
+        let sizes = sizes(&labels, count);
         let mut outputs_vary = false;
         for (row, label) in labels.iter().map(|&label| label as usize).enumerate() {
             if label == first_rows.len() {
                 first_rows.push(row);
             }
-            sizes[label] += 1;
             outputs_vary |= outputs[row] as f32 != outputs[first_rows[label]] as f32;
         }
         let all_recur = outputs_vary
             && (count < FEW_INPUTS || (count <= FEW_LEVELS.0 && rows >= FEW_LEVELS.1 * count));
-        let median = *sizes.clone().select_nth_unstable(count / 2).1;
-        let limit = MIN_RECURRING.max(RECURRING_FACTOR * median);
-
-        let mut seen = vec![0; count];
-        let mut surplus = Vec::new();
+        let limit = MIN_RECURRING.max(RECURRING_FACTOR * median(&sizes));
+        let surplus = if all_recur { Vec::new() } else { surplus(&labels, &sizes, limit) };
         let first_row_of_unit = |(row, &label): (usize, &u32)| {
-            let label = label as usize;
-            let size = sizes[label];
-            seen[label] += 1;
-            // `limit` rows count, evenly spread among those of this input.
-            if !all_recur && seen[label] * limit / size == (seen[label] - 1) * limit / size {
-                surplus.push(row);
-            }
-            (if all_recur || size >= limit { row } else { first_rows[label] }) as u32
+            let recurs = all_recur || sizes[label as usize] >= limit;
+            (if recurs { row } else { first_rows[label as usize] }) as u32
         };
         let (of_row, count) = renumber(labels.iter().enumerate().map(first_row_of_unit).collect());
         Self { of_row, count, are_blocks: false, surplus }
@@ -151,8 +169,7 @@ impl Units {
 
     /// Deals the units in a random order, each to the fold with the fewest rows so far, and gives each row's fold.
     pub fn folds(&self, folds: usize, random: &mut Stream) -> Vec<u32> {
-        let mut sizes = vec![0; self.count];
-        self.of_row.iter().for_each(|&unit| sizes[unit as usize] += 1);
+        let sizes = sizes(&self.of_row, self.count);
         let mut order: Vec<u32> = (0..self.count as u32).collect();
         random.shuffle(&mut order);
         let mut smallest: std::collections::BinaryHeap<_> =

@@ -22,6 +22,19 @@ fn an_idle_state_is_predicted_as_it_was_measured() {
 }
 
 #[test]
+fn replicates_of_a_few_levels_get_the_interval_of_their_noise() {
+    let draw = |name, rows| {
+        let mut table = Table::draw(name, rows, 1, |x, noise| {
+            [0.0, 5.0, 1.0, 4.0][(4.0 * x[0]) as usize] + 0.1 * noise
+        });
+        table.inputs.iter_mut().for_each(|x| *x = (4.0 * *x).floor());
+        table
+    };
+    let evaluation = draw("levels test", 2000).evaluate(&draw("levels", 200).fit("auto"));
+    assert!(evaluation.coverage() > 0.9 && evaluation.interval_score() < 0.6);
+}
+
+#[test]
 fn repeats_with_a_rare_outcome_give_its_rate() {
     let settings = Table::draw("settings", 400, 2, |_, _| 0.0);
     let outputs = Table::draw("outcomes", 4000, 1, |x, _| f64::from(x[0] < 0.02)).outputs;

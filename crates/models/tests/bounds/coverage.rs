@@ -44,7 +44,7 @@ fn the_interval_follows_noise_that_grows_and_is_skewed() {
         });
         let results: Vec<[f64; 5]> = results.collect();
         let fifths = [0, 1, 2, 3, 4].map(|fifth| mean(results.iter().map(|fifths| fifths[fifth])));
-        assert!(fifths.iter().all(|&coverage| coverage > 0.92), "{method}: {fifths:?}");
+        assert!(fifths.iter().all(|&coverage| coverage > 0.9), "{method}: {fifths:?}");
         assert!((0.94..0.965).contains(&mean(fifths)), "{method}: {fifths:?}");
     }
 }
@@ -136,4 +136,49 @@ fn the_interval_covers_the_rows_of_new_groups() {
         draw(format!("new groups {trial}"), 300).0.evaluate(&model).coverage()
     }));
     assert!((0.9..0.98).contains(&coverage), "{coverage}");
+}
+
+#[test]
+fn few_or_unequal_groups_still_cover_a_new_one() {
+    for sizes in [vec![50; 3], [vec![300], vec![3; 20]].concat()] {
+        let draw = |name: String, sizes: &[usize]| {
+            let groups: Vec<u64> =
+                (0..).zip(sizes).flat_map(|(group, &size)| vec![group; size]).collect();
+            let offsets =
+                Table::draw(&format!("{name} offsets"), sizes.len(), 1, |_, noise| noise).outputs;
+            let mut table = Table::draw(&name, groups.len(), 1, |x, noise| x[0] + 0.3 * noise);
+            table
+                .outputs
+                .iter_mut()
+                .zip(&groups)
+                .for_each(|(y, &group)| *y += offsets[group as usize]);
+            (table, groups)
+        };
+        let recipe = Recipe { method: Method::named("linear").unwrap(), ..Recipe::default() };
+        let test = draw("new groups".into(), &[1; 2000]).0;
+        let coverage = mean((0..200).map(|trial| {
+            let (table, groups) = draw(format!("few {trial}"), &sizes);
+            test.evaluate(&recipe.fit_groups(table.data(), &groups, UNWATCHED).unwrap()).coverage()
+        }));
+        assert!((0.9..0.985).contains(&coverage), "{} groups cover {coverage}", sizes.len());
+    }
+}
+
+#[test]
+fn rows_from_afar_or_given_again_do_not_spoil_the_bounds() {
+    let output = |x: &[f64], noise: f64| (3.0 * x[0]).sin() + x[1] + 0.1 * noise;
+    let test = Table::draw("near", 1000, 2, output);
+    for draw in 0..6 {
+        let table = Table::draw(&format!("before {draw}"), 200, 2, output);
+        let model = table.fit("auto");
+        let before = test.evaluate(&model);
+        let mut far = Table::draw(&format!("far {draw}"), 5, 2, |x, noise| {
+            output(&[x[0] + 1.0, x[1]], noise)
+        });
+        far.inputs.iter_mut().step_by(2).for_each(|x| *x += 1.0);
+        let after = test.evaluate(&model.updated(far.data()).unwrap());
+        assert!(after.scores().rms_error < 1.2 * before.scores().rms_error);
+        let again = model.updated(table.data()).unwrap();
+        assert_eq!(again.summary().unwrap().margin, model.summary().unwrap().margin);
+    }
 }

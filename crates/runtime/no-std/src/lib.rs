@@ -62,8 +62,13 @@ pub unsafe extern "C" fn lacki_replay(
     rows: usize,
 ) -> bool {
     // SAFETY: the caller vouches for the lengths.
-    let (file, log, estimates) =
-        unsafe { (slice::from_raw_parts(file, length), slice::from_raw_parts(log, rows), slice::from_raw_parts_mut(estimates, rows)) };
+    let (file, log, estimates) = unsafe {
+        (
+            slice::from_raw_parts(file, length),
+            slice::from_raw_parts(log, rows),
+            slice::from_raw_parts_mut(estimates, rows),
+        )
+    };
     let mut replay = || {
         let mut stepper = runtime::Model::from_bytes(file)?.into_stepper(0.95)?;
         for ([input, target], cells) in log.iter().zip(estimates.iter_mut()) {

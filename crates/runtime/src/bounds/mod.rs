@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! interval         value ± (q · s(x) + gap(x))
-//! learnt envelope  value ± (c · max(r, z · s(x)) + 2 · gap(x))
+//! learnt envelope  value ± (c · max(0.7 r, z · s(x)) + 2 · gap(x))
 //! ```
 //!
 //! Here `r` is nearly the largest error, `z` the same for the errors over their scales, and `c` a little over 1.
@@ -29,9 +29,11 @@ const MIN_TAIL: usize = 5;
 /// `c` of the envelope is the first of these, plus the second over the root of the number of errors.
 const ENVELOPE_FACTOR: (f64, f64) = (1.0, 3.5);
 /// The envelope passes over the largest error in each so many, so that a few gross ones do not set it.
-const ERRORS_PER_EXCEPTION: usize = 500;
+const ERRORS_PER_EXCEPTION: usize = 300;
 /// The errors of a nearly exact model are rounding, which differs from fit to fit by up to this share.
 const ROUNDING: f64 = 1e-13;
+/// Where the errors are small, the envelope keeps at least this share of the width that the largest ones give.
+const MIN_LOCAL_SHARE: f64 = 0.7;
 /// Outside the data the function may move away from the model as quickly as the model moves itself.
 const ENVELOPE_GAPS: f64 = 2.0;
 
@@ -42,7 +44,7 @@ pub struct Errors {
     pub rows: Vec<usize>,
     /// The measured output less the prediction.
     pub residuals: Vec<f64>,
-    /// Each residual over the local scale on its side.
+    /// Each residual over the local scale on its side, and widened if the groups are few.
     pub scores: Vec<f64>,
     /// How many of the rows are not copies of one another.
     pub distinct: usize,
@@ -50,6 +52,8 @@ pub struct Errors {
     pub latest_scores: Vec<f64>,
     /// Such rows have shown that the function or its noise has changed.
     pub has_drifted: bool,
+    /// The number of groups that the rows came from, or 0 if they were not left out by group.
+    pub groups: usize,
 }
 
 /// What a model's intervals and its learnt envelope are made from.
@@ -135,7 +139,7 @@ impl Calibration {
         libm::sqrt(base::math::dot(residuals, residuals) / residuals.len() as f64)
     }
 
-    /// The least half-width of the learnt envelope.
+    /// Half the width of the learnt envelope among the data, before it follows the local scale.
     pub fn noise_bound(&self) -> f64 {
         self.noise_bound
     }
@@ -177,7 +181,8 @@ impl Calibration {
         Margins {
             below: level.below * below + gap,
             above: level.above * above + gap,
-            envelope: self.noise_bound.max(self.score_bound * below.midpoint(above))
+            envelope: (MIN_LOCAL_SHARE * self.noise_bound)
+                .max(self.score_bound * below.midpoint(above))
                 + ENVELOPE_GAPS * gap,
             is_outside: distance.map(|distance| distance.is_far),
         }

@@ -76,6 +76,7 @@ fn function(
             trends,
             inputs,
             parts,
+            clipped,
             anchors,
             is_confined,
             has_own_envelope,
@@ -96,6 +97,7 @@ fn function(
                 scaling: scaling_of(scaling)?,
                 trends: trends.collect::<Result<_, Error>>()?,
                 parts,
+                clipped,
                 anchors: anchors.collect(),
                 confinement: is_confined.then(Confinement::default),
                 has_own_envelope,
@@ -145,6 +147,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         distinct,
         latest_scores,
         has_drifted,
+        groups,
         scale,
         domain,
     } = record;
@@ -156,6 +159,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         scores,
         distinct,
         latest_scores: latest_scores.0,
+        groups,
         has_drifted,
     };
     let scale =

@@ -69,6 +69,7 @@ fn function(function: &Function) -> records::Function {
             scaling,
             trends,
             parts,
+            clipped,
             anchors,
             confinement,
             has_own_envelope,
@@ -93,6 +94,7 @@ fn function(function: &Function) -> records::Function {
                     .iter()
                     .map(|at| (numbers(&at.centre), at.radius, at.correction))
                     .collect(),
+                clipped: clipped.clone(),
                 is_confined: confinement.is_some(),
                 has_own_envelope: *has_own_envelope,
             }
@@ -135,7 +137,7 @@ fn nodes(nodes: &[Node]) -> records::Nodes {
 }
 
 fn calibration(calibration: &Calibration) -> records::Calibration {
-    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted } =
+    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups } =
         calibration.errors().clone();
     let domain = |Domain {
                       slopes,
@@ -163,6 +165,7 @@ fn calibration(calibration: &Calibration) -> records::Calibration {
         distinct,
         latest_scores: Numbers(latest_scores),
         has_drifted,
+        groups,
         scale: calibration.scale.clone().map(|scale| records::Scale {
             nodes: nodes(&scale.nodes),
             trees: scale.trees,

@@ -90,6 +90,7 @@ fn migrate_fit(fit: Fit) -> Result<records::Target, Error> {
             trends,
             inputs,
             parts: kinky,
+            clipped: Vec::new(),
             anchors,
             is_confined: false,
             has_own_envelope: true,

@@ -73,6 +73,7 @@ pub(super) enum Function {
         /// Scaled, row by row.
         inputs: Numbers,
         parts: Vec<Part>,
+        clipped: Vec<(usize, f64)>,
         /// Each with its centre, radius and correction.
         anchors: Vec<(Numbers, f64, f64)>,
         is_confined: bool,
@@ -144,6 +145,7 @@ pub(super) struct Calibration {
     pub distinct: usize,
     pub latest_scores: Numbers,
     pub has_drifted: bool,
+    pub groups: usize,
     pub scale: Option<Scale>,
     pub domain: Option<Domain>,
 }

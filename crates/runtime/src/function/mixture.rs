@@ -21,6 +21,8 @@ pub struct Mixture {
     /// They hold the same inputs. The first one's outputs and its trend add up to the samples' own, so it is
     /// kept even if it has no share.
     pub parts: Vec<Part>,
+    /// What was cut off the first part's residual of a later sample, with the number of that sample.
+    pub clipped: Vec<(usize, f64)>,
     /// Corrections at inputs that were measured many times.
     pub anchors: Vec<Anchor>,
     /// With monotone inputs, which would make the value grow without end outside the data.
@@ -56,6 +58,14 @@ pub struct Anchor {
 pub struct Confinement {
     inputs: Vec<(f64, f64)>,
     outputs: (f64, f64),
+}
+
+/// A new sample's residual, moved into the envelope of a part's tuned rule. The tuned slope may be small, and
+/// one residual far beyond the others would then shift the part's value everywhere.
+fn admissible(kinky: &Kinky, envelope: Prediction, residual: f64) -> f64 {
+    let raised = kinky.index().noise_bound() - kinky.rule().noise_bound;
+    let (low, high) = (envelope.floor + raised, envelope.ceiling - raised);
+    within(residual, (low.min(high), high.max(low)))
 }
 
 impl Confinement {
@@ -156,7 +166,10 @@ impl Mixture {
 
     pub(super) fn samples(&self) -> Result<(Vec<f64>, Vec<f64>), Error> {
         let first = self.parts.first().ok_or(Error::NotKinky)?;
-        let (mut inputs, residuals) = first.kinky.index().samples();
+        let (mut inputs, mut residuals) = first.kinky.index().samples();
+        for &(sample, cut) in &self.clipped {
+            residuals.get_mut(sample).into_iter().for_each(|residual| *residual += cut);
+        }
         let trend = self.trends[first.trend].1.values(&inputs, self.scaling.scales.len());
         self.scaling.undo(&mut inputs);
         Ok((
@@ -173,12 +186,21 @@ impl Mixture {
     ) -> Result<(), Error> {
         let dimension = self.scaling.scales.len();
         let scaled = self.scaling.apply(inputs);
-        for Part { trend, kinky, .. } in &mut self.parts {
-            kinky.learn(
-                &scaled,
-                &self.trends[*trend].1.residuals(&scaled, dimension, outputs),
-                progress,
-            )?;
+        for (place, Part { trend, kinky, .. }) in self.parts.iter_mut().enumerate() {
+            let mut residuals = self.trends[*trend].1.residuals(&scaled, dimension, outputs);
+            if !self.has_own_envelope {
+                let envelopes = kinky.index().predict_batch(&scaled)?;
+                for (sample, (residual, envelope)) in
+                    (kinky.index().len()..).zip(residuals.iter_mut().zip(envelopes))
+                {
+                    let kept = admissible(kinky, envelope, *residual);
+                    self.clipped.extend(
+                        (place == 0 && kept != *residual).then_some((sample, *residual - kept)),
+                    );
+                    *residual = kept;
+                }
+            }
+            kinky.learn(&scaled, &residuals, progress)?;
         }
         if let Some(confinement) = &mut self.confinement {
             scaled
@@ -197,8 +219,16 @@ impl Mixture {
     ) -> Result<(), Error> {
         scaled.clear();
         scaled.extend(self.scaling.scaled(input));
-        for Part { trend, kinky, .. } in &mut self.parts {
-            kinky.learn_one(scaled, output - self.trends[*trend].1.value(scaled, terms))?;
+        for (place, Part { trend, kinky, .. }) in self.parts.iter_mut().enumerate() {
+            let residual = output - self.trends[*trend].1.value(scaled, terms);
+            let kept = match self.has_own_envelope {
+                true => residual,
+                false => admissible(kinky, kinky.predict(scaled, 0..0)?, residual),
+            };
+            let sample = kinky.index().len();
+            kinky.learn_one(scaled, kept)?;
+            self.clipped
+                .extend((place == 0 && kept != residual).then_some((sample, residual - kept)));
         }
         self.confinement.iter_mut().for_each(|confinement| confinement.widen(scaled, output));
         Ok(())

@@ -24,6 +24,7 @@ use crate::threads::map_rows;
 
 /// A fitted function of one output.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a model has one, and a box would slow each query")]
 pub enum Function {
     /// One smooth function, as `linear`, `gp`, `gl` and `rbfn` give.
     Smooth(Smooth),
@@ -190,7 +191,8 @@ impl Function {
         workspace: &mut Workspace,
     ) -> Result<(), Error> {
         // Learning also evaluates the trends that a prediction passes over.
-        if let Self::Mixture(Mixture { trends, scaling, .. }) = self {
+        if let Self::Mixture(Mixture { trends, scaling, clipped, .. }) = self {
+            clipped.reserve(samples);
             trends
                 .iter()
                 .for_each(|(_, trend)| _ = trend.value(&scaling.shifts, &mut workspace.terms));
@@ -202,6 +204,9 @@ impl Function {
     pub fn forget(&mut self, samples: Range<usize>) -> Result<(), Error> {
         self.kinky_parts_mut().try_for_each(|kinky| kinky.forget(&samples))?;
         if let Self::Mixture(mixture) = self {
+            mixture.clipped.retain(|entry| !samples.contains(&entry.0));
+            let later = mixture.clipped.iter_mut().filter(|entry| entry.0 >= samples.end);
+            later.for_each(|entry| entry.0 -= samples.len());
             mixture.confine_to_samples();
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Corrections at inputs that were measured many times. The mix sees each such input as one sample, and may
+//! Corrections at inputs that were measured several times. The mix sees each such input as one sample, and may
 //! smooth it away, though its mean is known far better than that of any other.
 
 use rayon::prelude::*;
@@ -8,7 +8,8 @@ use runtime::function::Anchor;
 use crate::validation::Averages;
 use crate::{Error, Task};
 
-const MIN_REPEATS: usize = 10;
+/// Repeats that all agree may be copies of one measurement, unless there are this many.
+const MIN_EQUAL_REPEATS: usize = 10;
 /// Each costs a little in every prediction.
 const MAX_ANCHORS: usize = 256;
 /// A correction that would be shrunk below this share is mostly noise.
@@ -22,8 +23,9 @@ pub(super) fn set(
     task: &Task<'_>,
 ) -> Result<(), Error> {
     let Averages { samples, counts, variance } = averages;
+    let min_repeats = if averages.are_copies() { MIN_EQUAL_REPEATS } else { 2 };
     let mut rows: Vec<usize> =
-        (0..counts.len()).filter(|&row| counts[row] >= MIN_REPEATS).collect();
+        (0..counts.len()).filter(|&row| counts[row] >= min_repeats).collect();
     rows.sort_by_key(|&row| std::cmp::Reverse(counts[row]));
     rows.truncate(MAX_ANCHORS);
     let Function::Mixture(mixture) = function else { return Ok(()) };

@@ -97,6 +97,7 @@ impl Fit for AutoMethod {
             scaling,
             trends,
             parts,
+            clipped: Vec::new(),
             anchors: Vec::new(),
             confinement,
             has_own_envelope: false,
@@ -108,8 +109,14 @@ impl Fit for AutoMethod {
     }
 
     fn profile(&self, dimension: usize) -> Profile {
-        let calibration_rows = (CALIBRATION_VALUES / dimension.max(1)).clamp(MIN_CALIBRATION_ROWS, MAX_CALIBRATION_ROWS);
-        Profile { calibration_rows, takes_monotone: true, extend: Some(extend), ..Profile::default() }
+        let calibration_rows = (CALIBRATION_VALUES / dimension.max(1))
+            .clamp(MIN_CALIBRATION_ROWS, MAX_CALIBRATION_ROWS);
+        Profile {
+            calibration_rows,
+            takes_monotone: true,
+            extend: Some(extend),
+            ..Profile::default()
+        }
     }
 }
 
@@ -121,7 +128,11 @@ fn extend(function: &mut Function, held_out: &Task<'_>, all: &Task<'_>) -> Resul
         let rebuild = |Part { trend, kinky, .. }: &mut Part| {
             let (mut inputs, mut residuals) = kinky.index().samples();
             inputs.extend(&scaled);
-            residuals.extend(mixture.trends[*trend].1.residuals(&scaled, samples.dimension, &samples.outputs));
+            residuals.extend(mixture.trends[*trend].1.residuals(
+                &scaled,
+                samples.dimension,
+                &samples.outputs,
+            ));
             kinky.with_samples(&inputs, &residuals).map(|rebuilt| *kinky = rebuilt)
         };
         mixture.parts.par_iter_mut().try_for_each(rebuild)?;
