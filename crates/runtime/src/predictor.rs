@@ -31,6 +31,11 @@ impl Predictor {
     /// The predictions at queries given row by row.
     pub fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
         let bounds = self.knowledge.bounds();
+        if let Function::Kinky(kinky) = &self.function {
+            // The index is so quick that one more copy of its answers would show.
+            let predictions = kinky.index().predict_batch(queries)?;
+            return Ok(predictions.iter().map(|at| within(at.value + 0.0, bounds)).collect());
+        }
         Ok(self.function.values(queries)?.iter().map(|at| within(at.value, bounds)).collect())
     }
 
