@@ -17,7 +17,7 @@ const SIZES: [usize; 5] = [100, 1000, 10_000, 100_000, 1_000_000];
 /// Queries are not repeated within this many, so that their paths do not stay in the cache.
 const QUERIES: usize = 100_000;
 /// Beyond this many samples a quadratic fit takes too long to repeat.
-const MOST_QUADRATIC: usize = 10_000;
+const MAX_QUADRATIC: usize = 10_000;
 
 type Group<'a> = BenchmarkGroup<'a, WallTime>;
 
@@ -41,7 +41,7 @@ fn fitted(count: usize, dimension: usize) -> (ki::Model, Textbook) {
 fn baselines(count: usize) -> Vec<(&'static str, Method)> {
     let gp = GpMethod { optimise: false, standardise: false, ..GpMethod::default() };
     let methods = [
-        ("gp", Method::Gp(gp), MOST_QUADRATIC),
+        ("gp", Method::Gp(gp), MAX_QUADRATIC),
         (
             "rbfn",
             Method::Rbfn(RbfnMethod { length_scale: Some(1.0), ..RbfnMethod::default() }),
@@ -90,7 +90,7 @@ fn fits(group: &mut Group<'_>, count: usize) {
     group.bench_function(BenchmarkId::new("index", count), |bencher| {
         bencher.iter(|| ki::Settings::new(2).fit(&inputs, &outputs));
     });
-    if count > MOST_QUADRATIC {
+    if count > MAX_QUADRATIC {
         return;
     }
     group.bench_function(BenchmarkId::new("textbook", count), |bencher| {

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::Error;
 
 /// The most samples of an exact fit. Their covariance matrix takes 3.2 GB.
-pub const MOST_SAMPLES: usize = 20_000;
+pub const MAX_SAMPLES: usize = 20_000;
 /// Tried in turn, times the signal variance, until the factorisation succeeds.
 const JITTERS: [f64; 5] = [0.0, 1e-12, 1e-10, 1e-8, 1e-6];
 /// Queries whose variances are solved for together.
@@ -53,7 +53,7 @@ pub struct Gp {
 impl Prior {
     /// Conditions on samples, with the inputs given row by row.
     pub fn fit(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Gp, Error> {
-        let count = check::samples(inputs, dimension, outputs, MOST_SAMPLES)?;
+        let count = check::samples(inputs, dimension, outputs, MAX_SAMPLES)?;
         check::positive("amplitude", self.amplitude)?;
         check::non_negative("noise_variance", self.noise_variance)?;
         let (basis, signal) =

@@ -17,7 +17,7 @@ mod online;
 mod square;
 
 pub use base::{InputError, Progress};
-pub use exact::{Gp, MOST_SAMPLES, Prior};
+pub use exact::{Gp, MAX_SAMPLES, Prior};
 pub use kernels::{Kernel, Shape};
 pub use linear::LinearModel;
 pub use online::{Dropping, OnlineGp, OnlineSettings};

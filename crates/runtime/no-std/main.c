@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_ROWS = 10000, MAX_BYTES = 1 << 24 };
+enum { MAX_ROWS = 100000, MAX_BYTES = 1 << 24 };
 
 bool lacki_replay(const unsigned char *file, size_t length, double (*log)[2], double (*estimates)[3], size_t rows);
 

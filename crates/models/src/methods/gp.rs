@@ -1,6 +1,6 @@
 use base::Progress;
 use base::check::{self, NoEffect};
-use gp_baseline::{Kernel, MOST_SAMPLES, Prior, Shape};
+use gp_baseline::{Kernel, MAX_SAMPLES, Prior, Shape};
 use runtime::function::Smooth;
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +62,7 @@ impl Fit for GpMethod {
     const ABOUT: &'static str = "A Gaussian process";
 
     fn fit(&self, &Task { data, progress, .. }: &Task<'_>) -> Result<Function, Error> {
-        check::count("max_rows", self.max_rows.unwrap_or(1), 1, MOST_SAMPLES)?;
+        check::count("max_rows", self.max_rows.unwrap_or(1), 1, MAX_SAMPLES)?;
         let scaling = self.scaling(data.inputs, data.dimension)?;
         let output = self.scaling(data.outputs, 1)?;
         let scaled = Data { inputs: &scaling.apply(data.inputs), ..data };
@@ -80,9 +80,9 @@ impl Fit for GpMethod {
     }
 
     fn profile(&self, _dimension: usize) -> Profile {
-        let by_default = if self.optimise { MAX_ROWS_OPTIMISED } else { MOST_SAMPLES };
+        let by_default = if self.optimise { MAX_ROWS_OPTIMISED } else { MAX_SAMPLES };
         Profile {
-            max_rows: self.max_rows.unwrap_or(by_default).clamp(1, MOST_SAMPLES),
+            max_rows: self.max_rows.unwrap_or(by_default).clamp(1, MAX_SAMPLES),
             calibration_rows: 300,
             needs_distinct_rows: self.optimise,
             ..Profile::default()
