@@ -76,7 +76,8 @@ def test_a_file_keeps_the_parameters(model, data, tmp_path):
 
 
 def test_released_files_open(kind, root):
-    path = root / "crates/lacki/tests/fixtures/v1" / kind._method
+    first_format = "v2" if kind is lacki.RBFNetworkRegressor else "v1"
+    path = root / "crates/lacki/tests/fixtures" / first_format / kind._method
     model, table = lacki.load(path.with_suffix(".lacki")), read(path.with_suffix(".csv"))
     predictions = model.predict(table[model.feature_names_in_]).reshape(len(table), -1)
     assert_array_equal(predictions, table.filter(like="_pred"))

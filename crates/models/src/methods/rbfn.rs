@@ -11,6 +11,8 @@ use crate::{Error, Scaling};
 
 /// The most rows times weights of its least-squares problem.
 const MAX_ENTRIES: usize = 1 << 27;
+/// Without a length scale it learns from at most this many rows, which fix its few weights well enough.
+const MAX_ROWS: usize = 100_000;
 /// Without a length scale, each centre has at least this many rows.
 const ROWS_PER_CENTRE: usize = 4;
 
@@ -65,6 +67,7 @@ impl Fit for RbfnMethod {
 
     fn profile(&self, _dimension: usize) -> Profile {
         let max_rows = (MAX_ENTRIES / self.centres.saturating_add(1)).max(1);
+        let max_rows = if self.length_scale.is_some() { max_rows } else { max_rows.min(MAX_ROWS) };
         Profile { max_rows, ..Profile::default() }
     }
 }

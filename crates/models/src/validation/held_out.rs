@@ -160,6 +160,10 @@ pub(crate) fn fit_and_validate(
     let mut held_out = HeldOut { units, rows: Vec::new(), values: Vec::new() };
     let mut model = None;
     for result in results {
+        // A fold may leave fewer rows than the method needs, though the whole table has enough.
+        if model.is_some() && result.as_ref().is_err_and(|error| error.setting().is_some()) {
+            continue;
+        }
         let (function, rows, values) = result?;
         model = model.or(function);
         held_out.rows.extend(rows);

@@ -1,6 +1,6 @@
 //! Repeats, copies, degenerate columns and extrapolation.
 
-use lacki_models::{Knowledge, Recipe, UNWATCHED};
+use lacki_models::{GlMethod, GlSelector, Knowledge, Method, Recipe, UNWATCHED};
 
 use super::{Table, mean};
 
@@ -106,6 +106,14 @@ fn a_column_that_hardly_varies_sends_no_prediction_far() {
             "{method}: {estimate:?}"
         );
     }
+}
+
+#[test]
+fn a_table_with_no_row_to_spare_is_still_fitted() {
+    let method = Method::Gl(GlMethod { selector: GlSelector::KFold, ..GlMethod::default() });
+    let table = Table::draw("five", 5, 2, wave);
+    let model = Recipe { method, ..Recipe::default() }.fit(table.data(), UNWATCHED).unwrap();
+    assert!(model.why_infinite(0.5).unwrap().is_some());
 }
 
 #[test]
