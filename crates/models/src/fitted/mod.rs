@@ -202,8 +202,9 @@ impl Fitted {
     fn validate_on_own_samples(&self) -> Result<Calibration, Error> {
         let samples = self.samples()?;
         let task = self.recipe.task(samples.data(), &samples.groups, UNWATCHED);
-        let units = Units::for_calibration(&task);
-        // The index leaves out a range of samples, so those of a unit must be neighbours in it.
+        let units = Units::for_calibration(&task).without_rare_copies();
+        // The index leaves out a range of samples, so those of a unit must be neighbours in it. That may take a
+        // second index.
         let mut reordered = None;
         if let (Function::Kinky(kinky), false) =
             (&self.predictor.function, units.of_row.is_sorted())

@@ -15,6 +15,8 @@ const FEW_LEVELS: (usize, usize) = (64, 16);
 /// An input recurs if it has this many times the median number of rows, and at least `MIN_RECURRING`.
 const RECURRING_FACTOR: usize = 5;
 const MIN_RECURRING: usize = 10;
+/// Copies are rare if at most one row in this many is one.
+const RARE_COPIES: usize = 100;
 /// The least rows in a stretch of a batch.
 const MIN_STRETCH: usize = 100;
 
@@ -153,6 +155,19 @@ impl Units {
         };
         let (of_row, count) = renumber(labels.iter().enumerate().map(first_row_of_unit).collect());
         Self { of_row, count, are_blocks: false, surplus }
+    }
+
+    /// If only a few rows have copies, every row becomes a unit, and the errors of those few do not count.
+    pub fn without_rare_copies(self) -> Self {
+        let rows = self.of_row.len();
+        if self.are_blocks || self.count == rows || (rows - self.count) * RARE_COPIES > rows {
+            return self;
+        }
+        let sizes = sizes(&self.of_row, self.count);
+        let is_passed_over =
+            |&row: &usize| sizes[self.of_row[row] as usize] > 1 || !self.counts(row);
+        let surplus = (0..rows).filter(is_passed_over).collect();
+        Self { of_row: (0..rows as u32).collect(), count: rows, are_blocks: false, surplus }
     }
 
     /// Whether a row's error counts.
