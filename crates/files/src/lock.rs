@@ -1,7 +1,7 @@
 //! A lock on one file, for processes that read it, change it and replace it.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
@@ -36,21 +36,36 @@ impl Lock {
 
     fn wait(path: &Path) -> io::Result<Self> {
         loop {
-            let file = File::options().write(true).create(true).truncate(false).open(path)?;
-            let is_exclusive = match file.lock() {
-                Err(cause) if cause.kind() == ErrorKind::Unsupported => false,
-                locked => locked.map(|()| true)?,
-            };
-            // The last holder has removed the file that this one waited for. Only a lock on the file
-            // that is now at the path counts.
-            let locked = Handle::from_file(file.try_clone()?)?;
-            match Handle::from_path(path) {
-                Ok(current) if current == locked => {
-                    let (file, name) = Temporary::new(|| Ok((file, path.to_owned())))?;
-                    return Ok(Self { _name: name, _file: file, is_exclusive });
+            let mut is_exclusive = true;
+            let mut held_by_another = None;
+            // The file is created and locked in one step, so an interrupt cannot leave it with no owner.
+            let taken = Temporary::new(|| {
+                let file = File::options().write(true).create(true).truncate(false).open(path)?;
+                match file.try_lock() {
+                    Ok(()) => {}
+                    Err(TryLockError::Error(cause)) if cause.kind() == ErrorKind::Unsupported => {
+                        is_exclusive = false
+                    }
+                    Err(TryLockError::Error(cause)) => return Err(cause),
+                    Err(TryLockError::WouldBlock) => {
+                        held_by_another = Some(file);
+                        return Err(ErrorKind::WouldBlock.into());
+                    }
                 }
-                Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(cause),
-                _ => {}
+                // The last holder may have removed this file meanwhile. Only a lock on the file that is
+                // now at the path counts.
+                match Handle::from_path(path) {
+                    Ok(current) if current == Handle::from_file(file.try_clone()?)? => {
+                        Ok((file, path.to_owned()))
+                    }
+                    Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cause),
+                    _ => Err(ErrorKind::WouldBlock.into()),
+                }
+            });
+            match taken {
+                Ok((file, name)) => return Ok(Self { _name: name, _file: file, is_exclusive }),
+                Err(cause) if cause.kind() != ErrorKind::WouldBlock => return Err(cause),
+                Err(_) => held_by_another.map_or(Ok(()), |file| file.lock())?,
             }
         }
     }
