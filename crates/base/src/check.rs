@@ -147,3 +147,8 @@ pub fn non_negative(name: &'static str, value: f64) -> Result<(), InputError> {
 pub fn positive(name: &'static str, value: f64) -> Result<(), InputError> {
     setting(name, value, (1.0 / LIMIT..=LIMIT).contains(&value), "positive, from 1e-150 to 1e150")
 }
+
+/// Checks that a setting lies strictly between 0 and 1.
+pub fn fraction(name: &'static str, value: f64) -> Result<(), InputError> {
+    setting(name, value, value > 0.0 && value < 1.0, "between 0 and 1")
+}

@@ -77,9 +77,7 @@ impl Settings {
             Selector::Lepski { tau, nu } => {
                 check::non_negative("tau", tau).and(check::positive("nu", nu))?
             }
-            Selector::HoldOut { share } => {
-                check::setting("share", share, share > 0.0 && share < 1.0, "between 0 and 1")?
-            }
+            Selector::HoldOut { share } => check::fraction("share", share)?,
             Selector::KFold { folds } => check::count("folds", folds, 2, 1_000_000)?,
             Selector::Tuned | Selector::Generalised => {}
         }

@@ -92,7 +92,7 @@ pub fn sample_count(
     risk: f64,
 ) -> Result<f64, Error> {
     check::non_negative("true_lipschitz", true_lipschitz).and(check::positive("error", error))?;
-    check::setting("risk", risk, risk > 0.0 && risk < 1.0, "between 0 and 1")?;
+    check::fraction("risk", risk)?;
     check::count("inputs", inputs, 1, usize::MAX)?;
     check_exponent(exponent)?;
     if error >= 2.0 * true_lipschitz {

@@ -1,6 +1,7 @@
 //! One target's predictions, with their bounds.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::function::{Value, Workspace, within};
 use crate::threads::map_rows;
@@ -37,6 +38,16 @@ impl Predictor {
             return Ok(predictions.iter().map(|at| within(at.value + 0.0, bounds)).collect());
         }
         Ok(self.function.values(queries)?.iter().map(|at| within(at.value, bounds)).collect())
+    }
+
+    /// The prediction at one query, without the samples `left_out`.
+    pub fn predict_without(
+        &self,
+        left_out: Range<u64>,
+        query: &[f64],
+        workspace: &mut Workspace,
+    ) -> Result<f64, Error> {
+        Ok(within(self.function.value(query, left_out, workspace)?.value, self.knowledge.bounds()))
     }
 
     /// The estimates at queries given row by row.

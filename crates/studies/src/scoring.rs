@@ -27,10 +27,7 @@ pub fn score(
 }
 
 pub(crate) fn check_coverage(coverage: Option<f64>) -> Result<(), base::InputError> {
-    let check = |share: f64| {
-        base::check::setting("coverage", share, share > 0.0 && share < 1.0, "between 0 and 1")
-    };
-    coverage.map_or(Ok(()), check)
+    coverage.map_or(Ok(()), |share| base::check::fraction("coverage", share))
 }
 
 /// Adds the measures of a model's interval on test data, if it has one.

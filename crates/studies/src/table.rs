@@ -112,12 +112,7 @@ impl Study for TableStudy {
         let method: Method = cell.method()?;
         let samples = self.samples(cell, &settings)?;
         let test_fraction = settings.test_fraction.unwrap_or(0.2);
-        check::setting(
-            "test_fraction",
-            test_fraction,
-            test_fraction > 0.0 && test_fraction < 1.0,
-            "between 0 and 1",
-        )?;
+        check::fraction("test_fraction", test_fraction)?;
         check_coverage(settings.coverage)?;
         let count = complete_rows(&samples).count();
         check::count("complete rows", count, 2, usize::MAX)?;

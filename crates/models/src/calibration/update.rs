@@ -55,19 +55,13 @@ impl Update {
         first_row: usize,
     ) -> Result<Self, Error> {
         let held = predictor.function.samples_held() as u64;
-        let (min, max) = predictor.knowledge.bounds();
         let mut workspace = Default::default();
         let check = |(&row, &left_out): (&usize, &f64)| {
             let before = if task.rows() == 1 {
                 left_out
             } else {
                 let batch = held - task.rows() as u64..held;
-                predictor
-                    .function
-                    .value(task.data.input(row), batch, &mut workspace)?
-                    .value
-                    .max(min)
-                    .min(max)
+                predictor.predict_without(batch, task.data.input(row), &mut workspace)?
             };
             Ok(Check { row, output: task.data.outputs[row], before, left_out })
         };

@@ -192,16 +192,10 @@ pub(crate) fn leave_out(
     let sorted_units: Vec<u32> = order.iter().map(|&row| units.of_row[row]).collect();
     let mut places = sample(order.len(), limit, &mut task.random("calibration rows"));
     places.retain(|&place| units.counts(order[place]) && (units.count > 1 || first_sample > 0));
-    let (min, max) = predictor.knowledge.bounds();
     let value = |workspace: &mut Workspace, &place: &usize| {
         let run = run_around(&sorted_units, place);
         let left_out = first_sample + run.start..first_sample + run.end;
-        Ok(predictor
-            .function
-            .value(task.data.input(order[place]), left_out, workspace)?
-            .value
-            .max(min)
-            .min(max))
+        Ok(predictor.predict_without(left_out, task.data.input(order[place]), workspace)?)
     };
     let values: Result<Vec<f64>, Error> = if places.len() > crate::FEW_ROWS {
         places.par_iter().map_init(Workspace::default, value).collect()

@@ -146,7 +146,7 @@ impl Calibration {
 
     /// The quantiles of an interval that covers this share of new measurements.
     pub fn level(&self, coverage: f64) -> Result<Level, Error> {
-        check::setting("coverage", coverage, coverage > 0.0 && coverage < 1.0, "between 0 and 1")?;
+        check::fraction("coverage", coverage)?;
         let (count, distinct) = (self.sorted_scores.len(), self.errors.distinct);
         // Ranks count distinct errors, and copies take up several places each.
         let place =
