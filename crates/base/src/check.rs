@@ -61,6 +61,15 @@ pub fn rows(what: &'static str, values: &[f64], columns: usize) -> Result<usize,
     rows_within(what, values, columns, LIMIT)
 }
 
+/// As [`rows`], but NaN is allowed. It stands for a missing value.
+pub fn rows_with_gaps(
+    what: &'static str,
+    values: &[f64],
+    columns: usize,
+) -> Result<usize, InputError> {
+    rows_without(what, values, columns, LIMIT, |value| value.abs() > LIMIT)
+}
+
 /// As [`rows`], for either precision and a `limit` of the caller's.
 #[inline]
 pub fn rows_within<F: Copy + Into<f64>>(
@@ -69,10 +78,20 @@ pub fn rows_within<F: Copy + Into<f64>>(
     columns: usize,
     limit: f64,
 ) -> Result<usize, InputError> {
+    rows_without(what, values, columns, limit, |value| value.is_nan() || value.abs() > limit)
+}
+
+#[inline]
+fn rows_without<F: Copy + Into<f64>>(
+    what: &'static str,
+    values: &[F],
+    columns: usize,
+    limit: f64,
+    refused: impl Fn(f64) -> bool,
+) -> Result<usize, InputError> {
     if columns == 0 || !values.len().is_multiple_of(columns) {
         return Err(InputError::Ragged { what, values: values.len(), columns });
     }
-    let refused = |value: f64| value.is_nan() || value.abs() > limit;
     let Some(at) = values.iter().position(|&value| refused(value.into())) else {
         return Ok(values.len() / columns);
     };
@@ -104,6 +123,14 @@ pub fn samples(
     length("outputs", rows("outputs", outputs, 1)?, samples)?;
     count("samples", samples, 1, most)?;
     Ok(samples)
+}
+
+/// Checks the positive weights of this many samples. There may be none, and the samples then weigh alike.
+pub fn weights(weights: &[f64], samples: usize) -> Result<(), InputError> {
+    if !weights.is_empty() {
+        length("weights", weights.len(), samples)?;
+    }
+    weights.iter().try_for_each(|&weight| positive("weight", weight))
 }
 
 /// Checks a number of values.

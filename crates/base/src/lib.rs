@@ -1,13 +1,13 @@
-//! What every numerical crate of LACKI needs: checks on input, arithmetic that gives the same bits
+//! What every numerical crate of LACKI needs: checks on input, the kinds of column, arithmetic that gives the same bits
 //! on every processor, the choice of vector instructions, and seeded random streams.
 #![no_std]
 
-#[cfg(feature = "random")]
 extern crate alloc;
 #[cfg(any(test, feature = "std"))]
 extern crate std;
 
 pub mod check;
+pub mod column;
 pub mod math;
 #[cfg(feature = "random")]
 pub mod random;

@@ -107,6 +107,23 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     }
 }
 
+/// The weight of a sample, where an empty list weighs all alike.
+#[inline]
+pub fn weight(weights: &[f64], sample: usize) -> f64 {
+    weights.get(sample).copied().unwrap_or(1.0)
+}
+
+/// The mean of some values under their [`weight`]s. That of equal values is exact.
+pub fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
+    let first = values.first().copied().unwrap_or(0.0);
+    let (mut sum, mut total) = (0.0, 0.0);
+    for (sample, value) in values.iter().enumerate() {
+        sum += weight(weights, sample) * (value - first);
+        total += weight(weights, sample);
+    }
+    first + sum / total
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
