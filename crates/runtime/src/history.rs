@@ -14,6 +14,8 @@ const GAP: f64 = 1.5;
 pub struct History {
     /// One more than there are lags, the newest first. What is not known is NaN.
     rows: VecDeque<Vec<f64>>,
+    /// How many have come since the last restart.
+    count: usize,
     time: f64,
 }
 
@@ -21,12 +23,13 @@ impl History {
     /// The history at the start of a log.
     pub fn new(schema: &Schema) -> Self {
         let unknown = vec![f64::NAN; schema.inputs.len() + schema.targets.len()];
-        Self { rows: vec![unknown; schema.lags + 1].into(), time: f64::NAN }
+        Self { rows: vec![unknown; schema.lags + 1].into(), count: 0, time: f64::NAN }
     }
 
     /// Forgets the rows so far.
     pub fn restart(&mut self) {
         self.rows.iter_mut().for_each(|row| row.fill(f64::NAN));
+        self.count = 0;
     }
 
     /// Takes the time of the next row, and restarts unless it is one usual step after the last. It says
@@ -43,8 +46,9 @@ impl History {
         step < 0.0
     }
 
-    /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model's
-    /// inputs are all known there, it appends them to `features` and returns true.
+    /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model
+    /// can answer there, it appends its inputs to `features` and returns true. That needs the earlier targets, and
+    /// all the inputs too unless the schema takes gaps.
     pub fn push(&mut self, schema: &Schema, row: &[f64], features: &mut Vec<f64>) -> bool {
         self.rows.rotate_right(1);
         let cells = row.iter().copied().chain(core::iter::repeat(f64::NAN));
@@ -52,7 +56,10 @@ impl History {
         let start = features.len();
         let cell = |(column, lag): (usize, usize)| self.rows.get(lag)?.get(column).copied();
         features.extend(schema.features().map(|feature| cell(feature).unwrap_or(f64::NAN)));
-        let is_complete = !features[start..].iter().any(|value| value.is_nan());
+        self.count = self.count.saturating_add(1);
+        let optional = if schema.takes_gaps { schema.inputs.len() * (schema.lags + 1) } else { 0 };
+        let is_complete =
+            self.count > schema.lags && !features[start + optional..].iter().any(|x| x.is_nan());
         if !is_complete {
             features.truncate(start);
         }

@@ -14,13 +14,14 @@
 //! ```
 //!
 //! A [`Model`] has a [`Schema`], which turns a table's rows into inputs, and for each target a
-//! [`Predictor`] and a [`Calibration`]. The predictor's [`Function`] gives the value, and the calibration
-//! puts the bounds around it.
+//! [`Coding`], a [`Predictor`] and a [`Calibration`]. The coding makes numbers of levels, times and gaps, the
+//! predictor's [`Function`] gives the value, and the calibration puts the bounds around it.
 #![no_std]
 
 extern crate alloc;
 
 pub mod bounds;
+pub mod coding;
 mod error;
 pub mod file;
 pub mod function;
@@ -32,7 +33,9 @@ mod schema;
 mod stepper;
 mod threads;
 
+pub use base::column::Kind;
 pub use bounds::{Calibration, Level};
+pub use coding::Coding;
 pub use error::Error;
 pub use function::Function;
 pub use history::History;

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::{Calibration, Predictor, Schema};
+use crate::{Calibration, Coding, Predictor, Schema};
 
 /// A model of each target of a table.
 #[derive(Clone, Debug)]
@@ -30,6 +30,8 @@ pub struct Origin {
 /// The model of one target.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// It gives the inputs of the other two. Without one, the model takes only numbers, and no gaps.
+    pub coding: Option<Coding>,
     /// It gives the value.
     pub predictor: Predictor,
     /// It gives the bounds.

@@ -40,14 +40,23 @@ impl Predictor {
         Ok(self.function.values(queries)?.iter().map(|at| within(at.value, bounds)).collect())
     }
 
-    /// The prediction at one query, without the samples `left_out`.
+    /// As [`predict`](Self::predict), with what else the function says there.
+    pub fn values(&self, queries: &[f64]) -> Result<Vec<Value>, Error> {
+        Ok(self.function.values(queries)?.into_iter().map(|at| self.within_bounds(at)).collect())
+    }
+
+    fn within_bounds(&self, at: Value) -> Value {
+        Value { value: within(at.value, self.knowledge.bounds()), ..at }
+    }
+
+    /// The value at one query, without the samples `left_out`.
     pub fn predict_without(
         &self,
         left_out: Range<u64>,
         query: &[f64],
         workspace: &mut Workspace,
-    ) -> Result<f64, Error> {
-        Ok(within(self.function.value(query, left_out, workspace)?.value, self.knowledge.bounds()))
+    ) -> Result<Value, Error> {
+        Ok(self.within_bounds(self.function.value(query, left_out, workspace)?))
     }
 
     /// The estimates at queries given row by row.
@@ -59,7 +68,7 @@ impl Predictor {
     ) -> Result<Vec<Estimate>, Error> {
         let values = self.function.values(queries)?;
         let dimension = self.function.dimension();
-        Ok(map_rows(values.len(), |row, _| {
+        Ok(map_rows(values.len(), |row, (): &mut ()| {
             self.bound(&queries[row * dimension..][..dimension], values[row], calibration, level)
         }))
     }
@@ -76,8 +85,8 @@ impl Predictor {
 
     fn bound(&self, query: &[f64], at: Value, calibration: &Calibration, level: Level) -> Estimate {
         let (min, max) = self.knowledge.bounds();
-        let value = within(at.value, (min, max));
-        let margins = calibration.margins(query, value, level);
+        let at @ Value { value, .. } = self.within_bounds(at);
+        let margins = calibration.margins(query, at, level);
         let is_mixture = matches!(self.function, Function::Mixture(_));
         let learnt = is_mixture.then_some((value - margins.envelope, value + margins.envelope));
         let around_value =

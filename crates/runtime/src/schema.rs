@@ -4,6 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use base::column::Kind;
+
 /// The most lags.
 pub const MAX_LAGS: usize = 1000;
 
@@ -12,6 +14,10 @@ pub const MAX_LAGS: usize = 1000;
 pub struct Schema {
     /// The input columns.
     pub inputs: Vec<String>,
+    /// What each of them holds. Any that this list does not reach holds numbers.
+    pub kinds: Vec<Kind>,
+    /// A row with a missing input is still learnt and predicted.
+    pub takes_gaps: bool,
     /// The target columns.
     pub targets: Vec<String>,
     /// The model sees the targets at lags 1 to this, and the inputs at lags 0 to this.
@@ -20,6 +26,8 @@ pub struct Schema {
     pub time: Option<(String, f64)>,
     /// The column of groups, each of which has lags of its own.
     pub group: Option<String>,
+    /// The column of the rows' weights.
+    pub weight: Option<String>,
     /// The columns, counted among the inputs and then the targets, that were dates or durations. The model
     /// sees them as seconds.
     pub time_valued: Vec<usize>,
@@ -39,6 +47,16 @@ impl Schema {
             targets: (1..=targets).map(target).collect(),
             ..Self::default()
         }
+    }
+
+    /// What a column holds, counted among the inputs and then the targets.
+    pub fn kind(&self, column: usize) -> &Kind {
+        self.kinds.get(column).unwrap_or(&Kind::Number)
+    }
+
+    /// What each of the model's inputs holds, lags included.
+    pub fn feature_kinds(&self) -> Vec<Kind> {
+        self.features().map(|(column, _)| self.kind(column).clone()).collect()
     }
 
     /// For each of the model's inputs, its column among the inputs and then the targets, and its lag.

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use base::check;
 
 use crate::function::Workspace;
-use crate::{Error, Estimate, History, Level, Model, Target};
+use crate::{Coding, Error, Estimate, History, Level, Model, Target};
 
 /// Predicts one row at a time, with the model's scaling, trends and lags. A step allocates nothing and starts
 /// no thread, and gives the same bits as `lacki predict`.
@@ -19,6 +19,8 @@ pub struct Stepper {
     workspace: Workspace,
     /// The model's inputs at the last step, or nothing if one was missing.
     features: Vec<f64>,
+    /// The same, as one target codes them.
+    coded: Vec<f64>,
     estimates: Vec<Estimate>,
 }
 
@@ -31,6 +33,7 @@ impl Model {
             history: History::new(&self.schema),
             workspace: Workspace::default(),
             features: vec![0.0; self.schema.dimension()],
+            coded: Vec::new(),
             estimates: Vec::new(),
             model: self,
         };
@@ -47,14 +50,22 @@ fn check_row(what: &'static str, values: &[f64], length: usize) -> Result<(), Er
     Ok(values.iter().filter(|x| !x.is_nan()).try_for_each(|&x| check::finite(what, x))?)
 }
 
+fn code<'a>(coding: &Option<Coding>, row: &'a [f64], coded: &'a mut Vec<f64>) -> &'a [f64] {
+    let Some(coding) = coding else { return row };
+    coded.clear();
+    coding.push(row, coded);
+    coded
+}
+
 impl Stepper {
     /// The model, with whatever it has learnt since.
     pub fn model(&self) -> &Model {
         &self.model
     }
 
-    /// Takes the inputs of the next step, in the order of the schema, and estimates each target. There is no
-    /// estimate while an input or a lag is missing; NaN stands for a missing value.
+    /// Takes the inputs of the next step, in the order of the schema, and estimates each target. NaN stands
+    /// for a missing value, and [`Kind::level`](crate::Kind::level) gives the number of a level. There is no estimate
+    /// while a lag is not known, or an input is missing and the schema takes no gaps.
     pub fn step(&mut self, inputs: &[f64]) -> Result<Option<&[Estimate]>, Error> {
         check_row("inputs", inputs, self.model.schema.inputs.len())?;
         self.features.clear();
@@ -67,15 +78,15 @@ impl Stepper {
 
     fn estimate(&mut self) -> Result<(), Error> {
         self.estimates.clear();
-        for (Target { predictor, calibration, .. }, &level) in
-            self.model.targets.iter().zip(&self.levels)
-        {
-            self.estimates.push(predictor.estimate_one(
-                &self.features,
-                calibration,
-                level,
-                &mut self.workspace,
-            )?);
+        for (target, &level) in self.model.targets.iter().zip(&self.levels) {
+            let Target { coding, predictor, calibration, .. } = target;
+            let query = code(coding, &self.features, &mut self.coded);
+            let mut estimate =
+                predictor.estimate_one(query, calibration, level, &mut self.workspace)?;
+            if let Some(coding) = coding {
+                coding.widen(&self.features, &mut estimate, level, &predictor.knowledge);
+            }
+            self.estimates.push(estimate);
         }
         Ok(())
     }
@@ -87,7 +98,7 @@ impl Stepper {
         Ok(())
     }
 
-    /// As [`measure`](Self::measure), and the model also learns the step, unless a value of it is missing. Only
+    /// As [`measure`](Self::measure), and the model also learns the step, if it had an estimate and has its targets. Only
     /// `auto` and `lacki` can. The quantiles of the interval stay as they were calibrated.
     pub fn learn(&mut self, targets: &[f64]) -> Result<(), Error> {
         self.measure(targets)?;
@@ -95,8 +106,9 @@ impl Stepper {
             return Ok(());
         }
         for (target, &output) in self.model.targets.iter_mut().zip(targets) {
-            target.predictor.function.learn_one(&self.features, output, &mut self.workspace)?;
-            target.calibration.domain.iter_mut().for_each(|domain| domain.add(&self.features));
+            let input = code(&target.coding, &self.features, &mut self.coded);
+            target.predictor.function.learn_one(input, output, &mut self.workspace)?;
+            target.calibration.domain.iter_mut().for_each(|domain| domain.add(input));
             target.rows += 1;
         }
         self.features.clear();

@@ -61,7 +61,7 @@ impl Domain {
     fn leaf(&self, query: &[f64]) -> usize {
         let mut place = 0;
         while !self.nodes[place].is_leaf() {
-            place = self.nodes[place].next(query, &0.0);
+            place = self.nodes[place].next(query, &[0.0; 2]);
         }
         place
     }

@@ -23,6 +23,7 @@ pub use scale::Scale;
 pub use tree::Node;
 
 use crate::Error;
+use crate::function::Value;
 
 /// Each side gets a quantile of its own if at least this many errors lie beyond it.
 const MIN_TAIL: usize = 5;
@@ -54,6 +55,9 @@ pub struct Errors {
     pub has_drifted: bool,
     /// The number of groups that the rows came from, or 0 if they were not left out by group.
     pub groups: usize,
+    /// The rows that the fit passed over as gross errors, in order. Their scores count in full, but their residuals
+    /// are cut to the largest of the others.
+    pub suspects: Vec<usize>,
 }
 
 /// What a model's intervals and its learnt envelope are made from.
@@ -77,6 +81,8 @@ pub struct Calibration {
 pub struct Level {
     pub below: f64,
     pub above: f64,
+    /// What both would be for a normal distribution of deviation 1.
+    pub normal: f64,
 }
 
 /// The bounds at one query, as distances from the value.
@@ -133,6 +139,12 @@ impl Calibration {
         &self.errors
     }
 
+    /// Gives the rows that the errors name other numbers.
+    pub fn renumber_rows(&mut self, number: impl Fn(usize) -> usize) {
+        let Errors { rows, suspects, .. } = &mut self.errors;
+        rows.iter_mut().chain(suspects).for_each(|row| *row = number(*row));
+    }
+
     /// The root of their mean square, or NaN if there are none.
     pub fn rms_error(&self) -> f64 {
         let residuals = &self.errors.residuals;
@@ -152,10 +164,13 @@ impl Calibration {
         let place =
             |rank: usize| (rank as u64 * count as u64).div_ceil(distinct as u64) as usize - 1;
         let one_side = rank(distinct, 0.5 * (1.0 + coverage));
+        // Tukey's lambda distribution gives the normal quantile to 1%.
+        let [upper, lower] = [1.0 + coverage, 1.0 - coverage].map(|p| libm::pow(0.5 * p, 0.14));
+        let normal = 4.91 * (upper - lower);
         if self.domain.is_some() && one_side + MIN_TAIL <= distinct + 1 {
             let [below, above] =
                 [count - 1 - place(one_side), place(one_side)].map(|at| self.sorted_scores[at]);
-            return Ok(Level { below: (-below).max(0.0), above: above.max(0.0) });
+            return Ok(Level { below: (-below).max(0.0), above: above.max(0.0), normal });
         }
         let size = match rank(distinct, coverage) {
             both_sides if both_sides <= distinct => self.sorted_sizes[place(both_sides)],
@@ -165,19 +180,19 @@ impl Calibration {
                 .filter(|_| self.domain.is_none())
                 .unwrap_or(&f64::INFINITY),
         };
-        Ok(Level { below: size, above: size })
+        Ok(Level { below: size, above: size, normal })
     }
 
     /// The local scale below and above a value that was predicted at a query.
-    pub fn scales(&self, query: &[f64], value: f64) -> [f64; 2] {
-        self.scale.as_ref().map_or([1.0; 2], |scale| scale.at(query, value))
+    pub fn scales(&self, query: &[f64], at: Value) -> [f64; 2] {
+        self.scale.as_ref().map_or([1.0; 2], |scale| scale.at(query, at))
     }
 
-    pub(crate) fn margins(&self, query: &[f64], value: f64, level: Level) -> Margins {
+    pub(crate) fn margins(&self, query: &[f64], at: Value, level: Level) -> Margins {
         let distance = self.domain.as_ref().map(|domain| domain.distance(query));
-        let rounding = if self.noise_bound > 0.0 { ROUNDING * value.abs() } else { 0.0 };
+        let rounding = if self.noise_bound > 0.0 { ROUNDING * at.value.abs() } else { 0.0 };
         let gap = distance.map_or(0.0, |distance| distance.gap + rounding);
-        let [below, above] = self.scales(query, value);
+        let [below, above] = self.scales(query, at);
         Margins {
             below: level.below * below + gap,
             above: level.above * above + gap,

@@ -4,11 +4,12 @@ use alloc::vec::Vec;
 
 use super::Node;
 use crate::Error;
+use crate::function::Value;
 
 /// Trees are followed this many at a time, so that their steps overlap in the processor.
 const TOGETHER: usize = 8;
 
-/// Regression trees over the inputs and then the prediction. A query's scale on each side is the sum of the
+/// Regression trees over the inputs, the prediction, and the disagreement behind it. A query's scale on each side is the sum of the
 /// values of its leaves.
 #[derive(Clone, Debug)]
 pub struct Scale {
@@ -35,13 +36,14 @@ impl Scale {
         Ok(Self { nodes, trees, depth: depths.into_iter().max().unwrap_or(0), leaves })
     }
 
-    pub(super) fn at(&self, query: &[f64], value: f64) -> [f64; 2] {
+    pub(super) fn at(&self, query: &[f64], at: Value) -> [f64; 2] {
+        let last = [at.value, at.disagreement];
         let mut sums = [0.0; 2];
         for first in (0..self.trees).step_by(TOGETHER) {
             let mut places: [usize; TOGETHER] =
                 core::array::from_fn(|at| (first + at).min(self.trees - 1));
             for _ in 0..self.depth {
-                places.iter_mut().for_each(|place| *place = self.nodes[*place].next(query, &value));
+                places.iter_mut().for_each(|place| *place = self.nodes[*place].next(query, &last));
             }
             for &place in places.iter().take(self.trees - first) {
                 let [below, above] = self.leaves[self.nodes[place].input as usize];

@@ -24,11 +24,12 @@ impl Node {
         self.threshold == f64::INFINITY
     }
 
-    /// The place of the child that a query belongs to, with `last` as one more input. This takes no branch, and
+    /// The place of the child that a query belongs to, with `last` as two more inputs. This takes no branch, and
     /// a leaf leads to itself.
     #[inline]
-    pub fn next(&self, query: &[f64], last: &f64) -> usize {
-        let x = *query.get(self.input as usize).unwrap_or(last);
+    pub fn next(&self, query: &[f64], last: &[f64; 2]) -> usize {
+        let input = self.input as usize;
+        let x = *query.get(input).unwrap_or(&last[usize::from(input > query.len())]);
         self.first_child as usize + usize::from(x > self.threshold)
     }
 

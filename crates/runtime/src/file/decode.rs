@@ -8,21 +8,51 @@ use kernels::{Kernel, Scaling};
 use super::records;
 use crate::bounds::{Domain, Errors, Node, Scale};
 use crate::function::{
-    Anchor, Confinement, Decoder, KernelSum, Kinky, Mixture, Part, Polynomial, Rule, Smooth, Tails,
-    Trend,
+    Anchor, Confinement, Decoder, KernelSum, Kinky, Mixture, Monotone, Part, Polynomial, Rule,
+    Smooth, Tails, Trees, Trend, Warp, Warped,
 };
 use crate::{
-    Calibration, Error, Function, Knowledge, MAX_LAGS, Model, Origin, Predictor, Schema, Target,
+    Calibration, Coding, Error, Function, Kind, Knowledge, MAX_LAGS, Model, Origin, Predictor,
+    Schema, Target,
 };
 
 pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Model, Error> {
     let records::Model { schema, method, settings, is_series, seed, targets: fits } = record;
-    let records::Schema { inputs, targets, lags, time, group, time_valued, missing, time_format } =
-        schema;
+    let records::Schema {
+        inputs,
+        kinds,
+        takes_gaps,
+        weight,
+        targets,
+        lags,
+        time,
+        group,
+        time_valued,
+        missing,
+        time_format,
+    } = schema;
     check::count("lags", lags, 0, MAX_LAGS)?;
     check::count("targets", fits.len(), 1, usize::MAX)?;
     check::length("the models of the targets", fits.len(), targets.len())?;
-    let schema = Schema { inputs, targets, lags, time, group, time_valued, missing, time_format };
+    let mut kinds: Vec<Kind> = kinds.into_iter().map(Into::into).collect();
+    // Before format 3, only this list said which inputs were times.
+    let old_kind = |input| {
+        if time_valued.contains(&input) { Kind::Time { is_day_first: None } } else { Kind::Number }
+    };
+    kinds.extend((kinds.len()..inputs.len()).map(old_kind));
+    let schema = Schema {
+        inputs,
+        kinds,
+        takes_gaps,
+        weight,
+        targets,
+        lags,
+        time,
+        group,
+        time_valued,
+        missing,
+        time_format,
+    };
     let dimension = schema.dimension();
     check::count("inputs", dimension, 1, usize::MAX)?;
     let target = |record: records::Target| {
@@ -30,10 +60,16 @@ pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Mode
         let knowledge = Knowledge { rising, falling, min, max };
         knowledge.validate()?;
         check::length("the importances", record.importance.0.len(), dimension)?;
+        let coding = record
+            .coding
+            .map(|inputs| Coding { inputs: inputs.into_iter().map(Into::into).collect() });
+        coding.iter().try_for_each(|coding| coding.check(dimension))?;
+        let dimension = coding.as_ref().map_or(dimension, Coding::dimension);
         let function = function(record.function, dimension, &knowledge, &|stored| {
             decoder(&method, dimension, stored)
         })?;
         Ok(Target {
+            coding,
             predictor: Predictor { function, knowledge },
             calibration: calibration(record.calibration, dimension)?,
             rows: record.rows,
@@ -63,11 +99,14 @@ fn function(
         Kinky::new(rule, knowledge, (inputs, dimension, outputs), base::UNWATCHED)
     };
     Ok(match record {
-        records::Function::Smooth { scaling, trend: own, learnt } => Function::Smooth(Smooth {
-            scaling: scaling_of(scaling)?,
-            trend: trend(own, dimension)?,
-            learnt,
-        }),
+        records::Function::Smooth { scaling, trend: own, learnt, sample_weights } => {
+            Function::Smooth(Smooth {
+                scaling: scaling_of(scaling)?,
+                trend: trend(own, dimension)?,
+                learnt,
+                sample_weights: sample_weights.0,
+            })
+        }
         records::Function::Kinky { rule, inputs, outputs } => {
             Function::Kinky(kinky(rule, knowledge.clone(), &inputs.0, &outputs.0)?)
         }
@@ -78,6 +117,7 @@ fn function(
             parts,
             clipped,
             anchors,
+            interpolation,
             is_confined,
             has_own_envelope,
         } => {
@@ -93,7 +133,12 @@ fn function(
                 radius,
                 correction,
             });
+            let interpolation = interpolation.map(|(rule, residuals)| {
+                let fitted = inputs.0.get(..residuals.0.len() * dimension).unwrap_or_default();
+                kinky(rule, Knowledge::default(), fitted, &residuals.0)
+            });
             let mut mixture = Mixture {
+                interpolation: interpolation.transpose()?,
                 scaling: scaling_of(scaling)?,
                 trends: trends.collect::<Result<_, Error>>()?,
                 parts,
@@ -129,6 +174,26 @@ fn trend(record: records::Trend, dimension: usize) -> Result<Trend, Error> {
             sum.clip = clip;
             Trend::Kernels(sum)
         }
+        records::Trend::Trees { depth, inputs, thresholds, leaves, unit, offset } => {
+            let inputs = inputs.0.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+            let leaves = leaves.0.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+            let trees = Trees { depth, inputs, thresholds: thresholds.0, leaves, unit, offset };
+            trees.check(dimension)?;
+            Trend::Trees(trees)
+        }
+        records::Trend::Warped { inputs, output, clip, trend: inner } => {
+            check::length("the trend's warps", inputs.len(), dimension)?;
+            let warp =
+                |[origin, scale, shift, unit]: records::Warp| Warp { origin, scale, shift, unit };
+            let inputs = inputs.into_iter().map(|record| record.map(warp)).collect();
+            let trend = trend(*inner, dimension)?;
+            Trend::Warped(Warped { inputs, output: output.map(warp), clip, trend }.into())
+        }
+        records::Trend::Monotone { axes, trend: inner } => {
+            let monotone = Monotone { axes, trend: trend(*inner, dimension)? };
+            monotone.check(dimension)?;
+            Trend::Monotone(monotone.into())
+        }
     })
 }
 
@@ -148,6 +213,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         latest_scores,
         has_drifted,
         groups,
+        suspects,
         scale,
         domain,
     } = record;
@@ -161,6 +227,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         latest_scores: latest_scores.0,
         groups,
         has_drifted,
+        suspects,
     };
     let scale =
         scale.map(|scale| Scale::new(nodes(scale.nodes), scale.trees, scale.leaves)).transpose()?;

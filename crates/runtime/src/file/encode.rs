@@ -3,14 +3,28 @@
 use super::numbers::{Bytes, Numbers};
 use super::{TargetRef, records};
 use crate::bounds::{Domain, Errors, Node};
-use crate::function::{Kinky, Mixture, Polynomial, Rule, Smooth, Tails, Trend};
+use crate::function::{Kinky, Mixture, Polynomial, Rule, Smooth, Tails, Trend, Warp};
 use crate::{Calibration, Function, Knowledge, Origin, Schema};
 
 pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>]) -> records::Model {
-    let Schema { inputs, targets: names, lags, time, group, time_valued, missing, time_format } =
-        schema.clone();
+    let Schema {
+        inputs,
+        kinds,
+        takes_gaps,
+        weight,
+        targets: names,
+        lags,
+        time,
+        group,
+        time_valued,
+        missing,
+        time_format,
+    } = schema.clone();
     let schema = records::Schema {
         inputs,
+        kinds: kinds.into_iter().map(Into::into).collect(),
+        takes_gaps,
+        weight,
         targets: names,
         lags,
         time,
@@ -37,6 +51,7 @@ fn numbers(values: &[f64]) -> Numbers {
 fn target(target: &TargetRef<'_>) -> records::Target {
     let Knowledge { rising, falling, min, max } = target.predictor.knowledge.clone();
     records::Target {
+        coding: target.coding.map(|coding| coding.inputs.iter().cloned().map(Into::into).collect()),
         function: function(&target.predictor.function),
         knowledge: records::Knowledge { rising, falling, min, max },
         calibration: calibration(target.calibration),
@@ -52,11 +67,14 @@ fn function(function: &Function) -> records::Function {
         scales: numbers(&scaling.scales),
     };
     match function {
-        Function::Smooth(Smooth { scaling, trend: own, learnt }) => records::Function::Smooth {
-            scaling: scaling_of(scaling),
-            trend: trend(own),
-            learnt: learnt.clone(),
-        },
+        Function::Smooth(Smooth { scaling, trend: own, learnt, sample_weights }) => {
+            records::Function::Smooth {
+                scaling: scaling_of(scaling),
+                trend: trend(own),
+                learnt: learnt.clone(),
+                sample_weights: numbers(sample_weights),
+            }
+        }
         Function::Kinky(kinky) => {
             let (inputs, outputs) = kinky.index().samples();
             records::Function::Kinky {
@@ -71,6 +89,7 @@ fn function(function: &Function) -> records::Function {
             parts,
             clipped,
             anchors,
+            interpolation,
             confinement,
             has_own_envelope,
         }) => {
@@ -95,6 +114,9 @@ fn function(function: &Function) -> records::Function {
                     .map(|at| (numbers(&at.centre), at.radius, at.correction))
                     .collect(),
                 clipped: clipped.clone(),
+                interpolation: interpolation
+                    .as_ref()
+                    .map(|kinky| (rule(kinky), Numbers(kinky.index().samples().1))),
                 is_confined: confinement.is_some(),
                 has_own_envelope: *has_own_envelope,
             }
@@ -129,6 +151,27 @@ fn trend(trend: &Trend) -> records::Trend {
             offset: sum.offset,
             clip: sum.clip,
         },
+        Trend::Trees(trees) => records::Trend::Trees {
+            depth: trees.depth,
+            inputs: Bytes(trees.inputs.iter().flat_map(|input| input.to_le_bytes()).collect()),
+            thresholds: numbers(&trees.thresholds),
+            leaves: Bytes(trees.leaves.iter().flat_map(|leaf| leaf.to_le_bytes()).collect()),
+            unit: trees.unit,
+            offset: trees.offset,
+        },
+        Trend::Warped(warped) => {
+            let record = |Warp { origin, scale, shift, unit }| [origin, scale, shift, unit];
+            records::Trend::Warped {
+                inputs: warped.inputs.iter().map(|warp| warp.map(record)).collect(),
+                output: warped.output.map(record),
+                clip: warped.clip,
+                trend: self::trend(&warped.trend).into(),
+            }
+        }
+        Trend::Monotone(monotone) => records::Trend::Monotone {
+            axes: monotone.axes.clone(),
+            trend: self::trend(&monotone.trend).into(),
+        },
     }
 }
 
@@ -137,7 +180,7 @@ fn nodes(nodes: &[Node]) -> records::Nodes {
 }
 
 fn calibration(calibration: &Calibration) -> records::Calibration {
-    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups } =
+    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups, suspects } =
         calibration.errors().clone();
     let domain = |Domain {
                       slopes,
@@ -166,6 +209,7 @@ fn calibration(calibration: &Calibration) -> records::Calibration {
         latest_scores: Numbers(latest_scores),
         has_drifted,
         groups,
+        suspects,
         scale: calibration.scale.clone().map(|scale| records::Scale {
             nodes: nodes(&scale.nodes),
             trees: scale.trees,

@@ -82,7 +82,12 @@ fn migrate_fit(fit: Fit) -> Result<records::Target, Error> {
             learnt.insert("noise_variance".into(), noise_variance * unit * unit);
             learnt.insert("log_likelihood".into(), log_likelihood);
         }
-        Function::Smooth { scaling, trend: trends.pop().ok_or_else(|| lacks("trend"))?.1, learnt }
+        Function::Smooth {
+            scaling,
+            trend: trends.pop().ok_or_else(|| lacks("trend"))?.1,
+            learnt,
+            sample_weights: Numbers::default(),
+        }
     } else {
         let anchors = Vec::new();
         Function::Mixture {
@@ -92,11 +97,20 @@ fn migrate_fit(fit: Fit) -> Result<records::Target, Error> {
             parts: kinky,
             clipped: Vec::new(),
             anchors,
+            interpolation: None,
             is_confined: false,
             has_own_envelope: true,
         }
     };
     let calibration =
         records::Calibration { distinct: errors.0.len(), residuals: errors, ..Default::default() };
-    Ok(records::Target { function, knowledge, calibration, rows, importance, groups: Vec::new() })
+    Ok(records::Target {
+        coding: None,
+        function,
+        knowledge,
+        calibration,
+        rows,
+        importance,
+        groups: Vec::new(),
+    })
 }

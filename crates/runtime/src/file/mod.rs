@@ -1,5 +1,6 @@
-//! Model files as bytes: the line `LACKI model 2`, the [`records`] in CBOR, and the SHA-256 of both.
+//! Model files as bytes: the line `LACKI model 3`, the [`records`] in CBOR, and the SHA-256 of both.
 
+mod coding;
 mod decode;
 mod encode;
 mod format1;
@@ -13,16 +14,17 @@ use alloc::vec::Vec;
 use sha2::{Digest, Sha256};
 
 use crate::function::Decoder;
-use crate::{Calibration, Error, Model, Origin, Predictor, Schema};
+use crate::{Calibration, Coding, Error, Model, Origin, Predictor, Schema};
 
 /// How every model file starts.
 pub const MAGIC: &[u8] = b"LACKI model ";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// The fields of a [`Target`](crate::Target), wherever they are kept.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct TargetRef<'a> {
+    pub coding: Option<&'a Coding>,
     pub predictor: &'a Predictor,
     pub calibration: &'a Calibration,
     pub rows: usize,
@@ -78,6 +80,7 @@ impl Model {
     /// The contents of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let targets = self.targets.iter().map(|target| TargetRef {
+            coding: target.coding.as_ref(),
             predictor: &target.predictor,
             calibration: &target.calibration,
             rows: target.rows,

@@ -1,12 +1,14 @@
-//! What a model file of format 2 holds. Users' files depend on every name here, so none may change, and a new
-//! field must be optional. The types of the same names in the rest of the crate describe the fields.
+//! What a model file of format 2 or 3 holds. Users' files depend on every name here, so none may change, and a new
+//! field must be optional. Format 2 lacks those that are. The types of the same names in the rest of the crate describe the fields.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::coding::{Input, Kind};
 use super::numbers::{Bytes, Numbers};
 
 pub(super) type Ranges = Vec<(f64, f64)>;
@@ -27,6 +29,9 @@ pub(super) struct Model {
 #[serde(default)]
 pub(super) struct Schema {
     pub inputs: Vec<String>,
+    pub kinds: Vec<Kind>,
+    pub takes_gaps: bool,
+    pub weight: Option<String>,
     pub targets: Vec<String>,
     pub lags: usize,
     pub time: Option<(String, f64)>,
@@ -38,6 +43,8 @@ pub(super) struct Schema {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Target {
+    #[serde(default)]
+    pub coding: Option<Vec<Input>>,
     pub function: Function,
     pub knowledge: Knowledge,
     pub calibration: Calibration,
@@ -61,6 +68,8 @@ pub(super) enum Function {
         scaling: Scaling,
         trend: Trend,
         learnt: BTreeMap<String, f64>,
+        #[serde(default)]
+        sample_weights: Numbers,
     },
     Kinky {
         rule: Rule,
@@ -76,6 +85,9 @@ pub(super) enum Function {
         clipped: Vec<(usize, f64)>,
         /// Each with its centre, radius and correction.
         anchors: Vec<(Numbers, f64, f64)>,
+        /// Its rule, and its residuals at the first so many inputs.
+        #[serde(default)]
+        interpolation: Option<(Rule, Numbers)>,
         is_confined: bool,
         has_own_envelope: bool,
     },
@@ -107,7 +119,30 @@ pub(super) enum Trend {
         offset: f64,
         clip: (f64, f64),
     },
+    Trees {
+        depth: usize,
+        /// Little-endian, of two bytes each.
+        inputs: Bytes,
+        thresholds: Numbers,
+        /// Little-endian, in single precision.
+        leaves: Bytes,
+        unit: f64,
+        offset: f64,
+    },
+    Warped {
+        inputs: Vec<Option<Warp>>,
+        output: Option<Warp>,
+        clip: (f64, f64),
+        trend: Box<Trend>,
+    },
+    Monotone {
+        axes: Vec<(usize, Vec<(f64, f64)>)>,
+        trend: Box<Trend>,
+    },
 }
+
+/// The origin, the scale, the shift and the unit.
+pub(super) type Warp = [f64; 4];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Tails {
@@ -146,6 +181,8 @@ pub(super) struct Calibration {
     pub latest_scores: Numbers,
     pub has_drifted: bool,
     pub groups: usize,
+    #[serde(default)]
+    pub suspects: Vec<usize>,
     pub scale: Option<Scale>,
     pub domain: Option<Domain>,
 }

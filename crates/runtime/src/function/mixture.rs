@@ -25,6 +25,8 @@ pub struct Mixture {
     pub clipped: Vec<(usize, f64)>,
     /// Corrections at inputs that were measured many times.
     pub anchors: Vec<Anchor>,
+    /// For exact data, the residuals of all the rest at the samples of the fit. Its noise bound is not used.
+    pub interpolation: Option<Kinky>,
     /// With monotone inputs, which would make the value grow without end outside the data.
     pub confinement: Option<Confinement>,
     /// The first part gives the envelope, as in files of format 1. Otherwise the calibration does.
@@ -68,6 +70,32 @@ fn admissible(kinky: &Kinky, envelope: Prediction, residual: f64) -> f64 {
     within(residual, (low.min(high), high.max(low)))
 }
 
+/// The value nearest to 0 within the envelope of exact residuals. At a sample it is that sample's residual.
+fn least_correction(kinky: &Kinky, envelope: Prediction) -> f64 {
+    let noise = kinky.index().noise_bound();
+    within(0.0, (envelope.floor + noise, envelope.ceiling - noise))
+}
+
+/// The weighted mean of some values and their sum of squares about it, by West's update.
+#[derive(Default)]
+struct Spread {
+    weight: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Spread {
+    fn add(&mut self, weight: f64, value: f64) {
+        // What rounding leaves of a share is none.
+        if weight > 1e-9 {
+            let offset = value - self.mean;
+            self.squares += weight * self.weight / (self.weight + weight) * offset * offset;
+            self.weight += weight;
+            self.mean += weight / self.weight * offset;
+        }
+    }
+}
+
 impl Confinement {
     fn widen(&mut self, input: &[f64], output: f64) {
         let widened = |(low, high): (f64, f64), x: f64| (low.min(x), high.max(x));
@@ -77,7 +105,7 @@ impl Confinement {
 }
 
 impl Mixture {
-    /// Sets the confinement, if there is one, to the samples held. Such a mixture has no trend.
+    /// Sets the confinement, if there is one, to the samples held. Its first part has no trend.
     pub fn confine_to_samples(&mut self) {
         let (Some(confinement), Some(first)) = (&mut self.confinement, self.parts.first()) else {
             return;
@@ -117,6 +145,11 @@ impl Mixture {
         for (row, query) in scaled.chunks(dimension).enumerate() {
             values.push(self.combine(query, |at| trends[at][row], |at| Ok(parts[at][row]))?);
         }
+        if let Some(kinky) = &self.interpolation {
+            for (at, envelope) in values.iter_mut().zip(kinky.index().predict_batch(&scaled)?) {
+                at.value += least_correction(kinky, envelope);
+            }
+        }
         Ok(values)
     }
 
@@ -124,13 +157,17 @@ impl Mixture {
         &self,
         query: &[f64],
         left_out: Range<u64>,
-        Workspace { scaled, terms }: &mut Workspace,
+        Workspace { scaled, scratch }: &mut Workspace,
     ) -> Result<Value, Error> {
         scaled.clear();
         scaled.extend(self.scaling.scaled(query));
         self.confine(scaled);
         let part = |at: usize| self.parts[at].kinky.predict(scaled, left_out.clone());
-        self.combine(scaled, |at| self.trends[at].1.value(scaled, terms), part)
+        let mut at = self.combine(scaled, |at| self.trends[at].1.value(scaled, scratch), part)?;
+        if let Some(kinky) = &self.interpolation {
+            at.value += least_correction(kinky, kinky.predict(scaled, left_out)?);
+        }
+        Ok(at)
     }
 
     /// Mixes the values of the trends and of the parts at one scaled query.
@@ -142,18 +179,23 @@ impl Mixture {
     ) -> Result<Value, Error> {
         let mut value = 0.0;
         let mut envelope = None;
+        let mut members = Spread::default();
         for (at, &(share, _)) in self.trends.iter().enumerate() {
             let base = if share != 0.0 || self.has_own_envelope { trend(at) } else { 0.0 };
             value += share * base;
+            let mut alone = share;
             for turn in (0..self.parts.len())
                 .filter(|&turn| self.parts[turn].trend == at && self.is_needed(turn))
             {
                 let prediction = part(turn)?;
                 value += self.parts[turn].share * prediction.value;
+                members.add(self.parts[turn].share, base + prediction.value);
+                alone -= self.parts[turn].share;
                 if turn == 0 && self.has_own_envelope {
                     envelope = Some((base + prediction.floor, base + prediction.ceiling));
                 }
             }
+            members.add(alone, base);
         }
         for Anchor { centre, radius, correction } in &self.anchors {
             let distance =
@@ -161,7 +203,7 @@ impl Mixture {
             value += correction * (1.0 - distance / radius).max(0.0);
         }
         let value = self.confinement.as_ref().map_or(value, |ranges| within(value, ranges.outputs));
-        Ok(Value { value, envelope })
+        Ok(Value { value, envelope, disagreement: libm::sqrt(members.squares) })
     }
 
     pub(super) fn samples(&self) -> Result<(Vec<f64>, Vec<f64>), Error> {
@@ -215,12 +257,12 @@ impl Mixture {
         &mut self,
         input: &[f64],
         output: f64,
-        Workspace { scaled, terms }: &mut Workspace,
+        Workspace { scaled, scratch }: &mut Workspace,
     ) -> Result<(), Error> {
         scaled.clear();
         scaled.extend(self.scaling.scaled(input));
         for (place, Part { trend, kinky, .. }) in self.parts.iter_mut().enumerate() {
-            let residual = output - self.trends[*trend].1.value(scaled, terms);
+            let residual = output - self.trends[*trend].1.value(scaled, scratch);
             let kept = match self.has_own_envelope {
                 true => residual,
                 false => admissible(kinky, kinky.predict(scaled, 0..0)?, residual),

@@ -3,7 +3,10 @@
 mod custom;
 mod kinky;
 mod mixture;
+mod monotone;
+mod trees;
 mod trend;
+mod warped;
 
 use alloc::collections::BTreeMap;
 use alloc::string::String;
@@ -16,8 +19,12 @@ use kernels::Scaling;
 pub use custom::{Custom, CustomFunction, Decoder, IntoFunction};
 pub use kinky::{Kinky, Rule};
 pub use mixture::{Anchor, Confinement, Mixture, Part};
+pub use monotone::Monotone;
+pub use trees::Trees;
+use trend::Scratch;
 pub(crate) use trend::within;
 pub use trend::{KernelSum, Polynomial, Tails, Trend};
+pub use warped::{Warp, Warped};
 
 use crate::Error;
 use crate::threads::map_rows;
@@ -45,6 +52,15 @@ pub struct Smooth {
     pub trend: Trend,
     /// Values that were learnt with it, such as a noise variance, in the data's own units.
     pub learnt: BTreeMap<String, f64>,
+    /// Of a Gaussian process, what its noise variance is divided by at each sample. Or none.
+    pub sample_weights: Vec<f64>,
+}
+
+impl Smooth {
+    /// With no learnt values.
+    pub fn new(scaling: Scaling, trend: Trend) -> Self {
+        Self { scaling, trend, learnt: BTreeMap::new(), sample_weights: Vec::new() }
+    }
 }
 
 /// What a function gives at one query.
@@ -54,12 +70,14 @@ pub struct Value {
     pub value: f64,
     /// The floor and the ceiling, if the function has them by itself.
     pub envelope: Option<(f64, f64)>,
+    /// The standard deviation among the members of a mixture, and else 0. Errors tend to be large where it is.
+    pub disagreement: f64,
 }
 
 impl From<f64> for Value {
     /// Adding 0 turns −0 into 0.
     fn from(value: f64) -> Self {
-        Self { value: value + 0.0, envelope: None }
+        Self { value: value + 0.0, envelope: None, disagreement: 0.0 }
     }
 }
 
@@ -67,7 +85,7 @@ impl From<f64> for Value {
 #[derive(Clone, Debug, Default)]
 pub struct Workspace {
     scaled: Vec<f64>,
-    terms: Vec<f64>,
+    scratch: Scratch,
 }
 
 impl Function {
@@ -95,7 +113,7 @@ impl Function {
                 kinky.index().predict_batch(queries)?.into_iter().map(Into::into).collect()
             }
             Self::Mixture(mixture) => mixture.values(queries)?,
-            Self::Custom(custom) => map_rows(count, |row, _| {
+            Self::Custom(custom) => map_rows(count, |row, (): &mut ()| {
                 custom.function.value(&queries[row * dimension..][..dimension]).into()
             }),
         })
@@ -114,7 +132,7 @@ impl Function {
             Self::Smooth(Smooth { scaling, trend, .. }) => {
                 workspace.scaled.clear();
                 workspace.scaled.extend(scaling.scaled(query));
-                trend.value(&workspace.scaled, &mut workspace.terms).into()
+                trend.value(&workspace.scaled, &mut workspace.scratch).into()
             }
             Self::Kinky(kinky) => kinky.predict(query, left_out)?.into(),
             Self::Mixture(mixture) => mixture.value(query, left_out, workspace)?,
@@ -195,7 +213,7 @@ impl Function {
             clipped.reserve(samples);
             trends
                 .iter()
-                .for_each(|(_, trend)| _ = trend.value(&scaling.shifts, &mut workspace.terms));
+                .for_each(|(_, trend)| _ = trend.value(&scaling.shifts, &mut workspace.scratch));
         }
         self.kinky_parts_mut().try_for_each(|kinky| kinky.reserve(samples))
     }

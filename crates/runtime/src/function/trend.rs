@@ -1,20 +1,33 @@
-//! Smooth functions of the scaled inputs.
+//! Functions of the scaled inputs that hold no samples.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use base::{check, math};
 use kernels::{Basis, Kernel};
 
+use super::{Monotone, Trees, Warped};
 use crate::Error;
 use crate::threads::map_rows;
 
-/// A smooth function of the scaled inputs.
+/// A function of the scaled inputs that learns no more.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub enum Trend {
     Zero,
     Polynomial(Polynomial),
     Kernels(KernelSum),
+    Trees(Trees),
+    Warped(Box<Warped>),
+    Monotone(Box<Monotone>),
+}
+
+/// A trend's working space.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Scratch {
+    terms: Vec<f64>,
+    pub warped: Vec<f64>,
+    pub grid: Vec<f64>,
 }
 
 /// A polynomial of the first or the second degree.
@@ -136,11 +149,14 @@ impl Trend {
             Self::Polynomial(polynomial) if polynomial.ranges.is_empty() => "a linear trend",
             Self::Polynomial(_) => "a quadratic trend",
             Self::Kernels(_) => "a kernel trend",
+            Self::Trees(_) => "boosted trees",
+            Self::Warped(_) => "a kernel trend on logarithms",
+            Self::Monotone(_) => "a monotone kernel trend",
         }
     }
 
-    /// The value at one query. `terms` is working space.
-    pub(super) fn value(&self, query: &[f64], terms: &mut Vec<f64>) -> f64 {
+    pub(super) fn value(&self, query: &[f64], scratch: &mut Scratch) -> f64 {
+        let terms = &mut scratch.terms;
         match self {
             Self::Zero => 0.0,
             Self::Polynomial(polynomial) => polynomial.value(query, terms),
@@ -148,13 +164,18 @@ impl Trend {
                 terms.resize(weights.len(), 0.0);
                 within(basis.sum(weights, query, terms) + offset, *clip)
             }
+            Self::Trees(trees) => trees.value(query),
+            Self::Warped(warped) => warped.value(query, scratch),
+            Self::Monotone(monotone) => monotone.value(query, scratch),
         }
     }
 
     /// The values at queries of the trend's own number of inputs, given row by row.
     pub fn values(&self, queries: &[f64], dimension: usize) -> Vec<f64> {
         let count = queries.len().checked_div(dimension).unwrap_or(0);
-        map_rows(count, |row, terms| self.value(&queries[row * dimension..][..dimension], terms))
+        map_rows(count, |row, scratch| {
+            self.value(&queries[row * dimension..][..dimension], scratch)
+        })
     }
 
     /// The outputs less its values at the inputs.
