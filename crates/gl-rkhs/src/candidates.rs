@@ -7,6 +7,11 @@ use crate::{Error, Kernel};
 
 /// The most candidates. Their distances take 200 MB.
 const MAX_CANDIDATES: usize = 5000;
+/// The accuracy of a low-rank factor, over the kernel's height, for noisy samples and for nearly exact ones.
+const TOLERANCE: f64 = 1e-8;
+const EXACT_TOLERANCE: f64 = 1e-13;
+/// For nearly exact samples, the radii rise by √2 this many times from the deviation of the outputs.
+const EXACT_STEPS: i32 = 44;
 
 /// The fits among which one is chosen.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +64,8 @@ pub(crate) struct GridKernel {
     /// Orders the candidates by roughness. A candidate is compared with those of the same or a
     /// later kernel whose rank is at least its own.
     pub ranks: Vec<f64>,
+    /// The accuracy of its low-rank factor.
+    pub tolerance: f64,
 }
 
 /// The scaling of the inputs and centring of the output before a fit, and the clipping after it.
@@ -78,6 +85,26 @@ pub(crate) struct Grid {
     pub max_tau: f64,
     /// The number of inputs that are not constant.
     pub dimension: usize,
+}
+
+impl Grid {
+    /// The same automatic kernels, for nearly exact samples. Following those takes far larger radii and a more
+    /// accurate factor, and the function may well pass the range of the outputs.
+    pub fn for_exact_samples(&self) -> Self {
+        let radii: Vec<f64> =
+            (0..=EXACT_STEPS).map(|step| self.max_tau * (0.5 * f64::from(step)).exp2()).collect();
+        let member = |member: &GridKernel| GridKernel {
+            kernel: member.kernel.clone(),
+            width: member.width,
+            radii: radii.clone(),
+            ranks: radii.clone(),
+            tolerance: EXACT_TOLERANCE,
+        };
+        let (low, high) = self.transform.clip;
+        let clip = (low - 0.5 * (high - low), high + 0.5 * (high - low));
+        let transform = Transform { clip, ..self.transform.clone() };
+        Self { members: self.members.iter().map(member).collect(), transform, ..*self }
+    }
 }
 
 fn sorted(values: &[f64]) -> Vec<f64> {
@@ -128,7 +155,13 @@ impl Candidates {
             [0.0].into_iter().chain(radii.filter(|&radius| radius > 0.0)).collect()
         };
         let single = |kernel: &Kernel, radii: Vec<f64>| {
-            vec![GridKernel { kernel: kernel.clone(), width: None, ranks: radii.clone(), radii }]
+            vec![GridKernel {
+                kernel: kernel.clone(),
+                width: None,
+                ranks: radii.clone(),
+                radii,
+                tolerance: TOLERANCE,
+            }]
         };
         let members = match self {
             Self::Automatic => {
@@ -159,7 +192,13 @@ fn scaled_member(width: f64, dimension: usize, ranks: Vec<f64>) -> Result<GridKe
         return Err(Error::WidthOverflows { width, dimension });
     }
     let radii = ranks.iter().map(|radius| factor * radius).collect();
-    Ok(GridKernel { kernel: Kernel::gaussian(width), width: Some(width), radii, ranks })
+    Ok(GridKernel {
+        kernel: Kernel::gaussian(width),
+        width: Some(width),
+        radii,
+        ranks,
+        tolerance: TOLERANCE,
+    })
 }
 
 /// Widths fall by √2, so the paper's `s ≥ r` is a step of `2d` along radii that rise by `2^(1/8)`.
@@ -177,6 +216,7 @@ fn automatic_members(samples: usize, dimension: usize, radii: &[f64]) -> Vec<Gri
             width: Some(width),
             radii: radii.to_vec(),
             ranks,
+            tolerance: TOLERANCE,
         }
     };
     (0..=(2.0 * (4.0 / narrowest).log2() + 1e-9) as usize).map(member).collect()

@@ -20,14 +20,18 @@ const MAX_RANK_SHARE: f64 = 0.7;
 pub(crate) struct Samples {
     pub inputs: Vec<f64>,
     pub dimension: usize,
+    /// Each times the root of its weight, as a path's fitted values are.
     pub outputs: Vec<f64>,
+    /// The roots of the weights, or none.
+    pub roots: Vec<f64>,
 }
 
 impl Samples {
     pub fn subset(&self, rows: &[usize]) -> Self {
         let inputs = gather(&self.inputs, self.dimension, rows);
         let outputs = gather(&self.outputs, 1, rows);
-        Self { inputs, dimension: self.dimension, outputs }
+        let roots = rows.iter().map_while(|&row| self.roots.get(row).copied()).collect();
+        Self { inputs, dimension: self.dimension, outputs, roots }
     }
 }
 
@@ -115,13 +119,14 @@ impl<'a> Fitter<'a> {
 
     fn path(
         &self,
-        GridKernel { kernel, radii, .. }: &GridKernel,
+        GridKernel { kernel, radii, tolerance, .. }: &GridKernel,
         samples: &Samples,
     ) -> Result<Path, Error> {
-        let Samples { inputs, dimension, outputs } = samples;
+        let Samples { inputs, dimension, outputs, roots } = samples;
         let count = outputs.len();
         let solver = self.solver;
-        if let (Kernel::Sobolev, 1, Solver::Automatic) = (kernel, dimension, solver) {
+        if let (Kernel::Sobolev, 1, Solver::Automatic, []) = (kernel, dimension, solver, &roots[..])
+        {
             return Ok(brownian::path(inputs, outputs, radii));
         }
         let dense_fits = DENSE_MATRICES.saturating_mul(count * count) <= self.free_values;
@@ -132,13 +137,14 @@ impl<'a> Fitter<'a> {
             _ => count.min(self.free_values / (DENSE_MATRICES * count)),
         };
         if max_rank > 0
-            && let Some(factor) = low_rank::factorise(kernel, inputs, *dimension, max_rank)?
+            && let Some(factor) =
+                low_rank::factorise(kernel, inputs, *dimension, max_rank, *tolerance)?
         {
-            return spectrum::low_rank_path(factor, outputs, radii);
+            return spectrum::low_rank_path(factor, outputs, roots, radii);
         }
         if !dense_fits {
             return Err(self.too_large.clone());
         }
-        spectrum::dense_path(kernel.at(inputs, *dimension)?.cross(inputs)?, outputs, radii)
+        spectrum::dense_path(kernel.at(inputs, *dimension)?.cross(inputs)?, outputs, roots, radii)
     }
 }

@@ -10,7 +10,7 @@ use crate::candidates::Grid;
 use crate::criterion::{Distances, comparisons};
 use crate::family::{Fitter, Samples};
 use crate::path::Path;
-use crate::{Criterion, Error, Predictor, Selector, Settings, validation};
+use crate::{Candidates, Criterion, Error, Predictor, Selector, Settings, validation};
 
 /// `ν` of the tuned selector.
 const NU: f64 = 0.5;
@@ -19,6 +19,11 @@ const DF_INFLATION: f64 = 1.2;
 /// With at least this many inputs the criterion compares too few widths, so the score alone
 /// chooses.
 const MANY_INPUTS: usize = 5;
+/// Samples are nearly exact if some candidate's score is under this share of their variance.
+const NEARLY_EXACT: f64 = 1e-3;
+/// Of fewer such samples a good fit leaves too few degrees of freedom for a score, so this many folds choose it.
+const FEW_SAMPLES: usize = 400;
+const FOLDS: usize = 10;
 
 /// One ball's fit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,10 +68,19 @@ impl Fit {
 }
 
 impl Grid {
-    fn place(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Samples, Error> {
+    fn place(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        weights: &[f64],
+    ) -> Result<Samples, Error> {
         check::samples(inputs, dimension, outputs, usize::MAX)?;
-        let outputs = outputs.iter().map(|y| y - self.transform.offset).collect();
-        Ok(Samples { inputs: self.transform.inputs.apply(inputs), dimension, outputs })
+        let mean = weights.iter().sum::<f64>() / weights.len() as f64;
+        let roots: Vec<f64> = weights.iter().map(|weight| (weight / mean).sqrt()).collect();
+        let mut outputs: Vec<f64> = outputs.iter().map(|y| y - self.transform.offset).collect();
+        outputs.iter_mut().zip(&roots).for_each(|(y, root)| *y *= root);
+        Ok(Samples { inputs: self.transform.inputs.apply(inputs), dimension, outputs, roots })
     }
 
     fn describe(&self, paths: &[Path], outputs: &[f64], df_inflation: f64) -> Vec<Candidate> {
@@ -123,14 +137,45 @@ impl Settings {
         outputs: &[f64],
         progress: Progress<'_>,
     ) -> Result<Fit, Error> {
-        let (grid, samples) = self.prepare(inputs, dimension, outputs)?;
+        self.fit_weighted(inputs, dimension, outputs, &[], progress)
+    }
+
+    /// As [`fit_watched`](Self::fit_watched), with a positive weight on each sample's squared error, or none.
+    pub fn fit_weighted(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        weights: &[f64],
+        progress: Progress<'_>,
+    ) -> Result<Fit, Error> {
+        let (grid, samples) = self.prepare(inputs, dimension, outputs, weights)?;
+        let fit = self.choose(&grid, &samples, progress)?;
+        let least_score =
+            fit.candidates.iter().map(|candidate| candidate.score).fold(f64::INFINITY, f64::min);
+        let is_default =
+            matches!((&self.candidates, self.selector), (Candidates::Automatic, Selector::Tuned));
+        if !(is_default && least_score < NEARLY_EXACT * grid.max_tau.powi(2)) {
+            return Ok(fit);
+        }
+        let mut grid = grid.for_exact_samples();
+        grid.transform.clip = self.clip.unwrap_or(grid.transform.clip);
+        let selector = match outputs.len() {
+            count @ ..FEW_SAMPLES => Selector::KFold { folds: count.min(FOLDS) },
+            _ => Selector::Generalised,
+        };
+        Self { selector, ..self.clone() }.choose(&grid, &samples, &|_| progress(1.0))
+    }
+
+    fn choose(&self, grid: &Grid, samples: &Samples, progress: Progress<'_>) -> Result<Fit, Error> {
+        let Samples { dimension, ref outputs, .. } = *samples;
         let tests = validation::test_sets(self.selector, outputs.len(), self.seed)?;
         let fitter = Fitter::new(self, &grid.members, outputs.len(), tests.len() + 1, progress)?;
-        let paths = fitter.each(&grid.members, &samples, |_, path| Ok(path))?;
+        let paths = fitter.each(&grid.members, samples, |_, path| Ok(path))?;
         let df_inflation = if self.selector == Selector::Generalised { 1.0 } else { DF_INFLATION };
         let mut candidates = grid.describe(&paths, &samples.outputs, df_inflation);
         for (candidate, error) in
-            candidates.iter_mut().zip(validation::cross_validate(&fitter, &grid, &samples, &tests)?)
+            candidates.iter_mut().zip(validation::cross_validate(&fitter, grid, samples, &tests)?)
         {
             candidate.score = error;
         }
@@ -147,7 +192,13 @@ impl Settings {
         };
         let comparisons = comparisons(&grid.members);
         let (chosen, criterion) = if taus.is_empty() {
-            (first_least(&scores, tie), None)
+            (
+                first_least(
+                    &scores,
+                    tie.min(1e-3 * scores.iter().copied().fold(f64::INFINITY, f64::min)),
+                ),
+                None,
+            )
         } else {
             let distances = Distances::new(&grid.members, &paths, &comparisons);
             let mut criteria: Vec<Criterion> =
@@ -163,7 +214,7 @@ impl Settings {
         let member = &members[chosen / radii];
         let path = &paths[chosen / radii];
         let predictor = Predictor {
-            scaling: transform.inputs,
+            scaling: transform.inputs.clone(),
             kernel: member.kernel.clone(),
             centres: gather(&samples.inputs, dimension, &path.centres),
             weights: path.weights.col_as_slice(chosen % radii).to_vec(),
@@ -181,8 +232,8 @@ impl Settings {
         test: (&[f64], &[f64]),
         dimension: usize,
     ) -> Result<Vec<f64>, Error> {
-        let (grid, training) = self.prepare(training.0, dimension, training.1)?;
-        let test = grid.place(test.0, dimension, test.1)?;
+        let (grid, training) = self.prepare(training.0, dimension, training.1, &[])?;
+        let test = grid.place(test.0, dimension, test.1, &[])?;
         let fitter = Fitter::new(self, &grid.members, training.outputs.len(), 1, base::UNWATCHED)?;
         let errors = validation::squared_errors(&fitter, &grid, &training, &test)?;
         Ok(errors.into_iter().map(|sum| sum / test.outputs.len() as f64).collect())
@@ -193,12 +244,18 @@ impl Settings {
         inputs: &[f64],
         dimension: usize,
         outputs: &[f64],
+        weights: &[f64],
     ) -> Result<(Grid, Samples), Error> {
         self.validate()?;
-        check::samples(inputs, dimension, outputs, usize::MAX)?;
+        check::weights(weights, check::samples(inputs, dimension, outputs, usize::MAX)?)?;
         let mut grid = self.candidates.grid(inputs, dimension, outputs)?;
+        if let (Candidates::Automatic | Candidates::AutomaticRadii(_), [_, ..]) =
+            (&self.candidates, weights)
+        {
+            grid.transform.offset = base::math::weighted_mean(outputs, weights);
+        }
         grid.transform.clip = self.clip.unwrap_or(grid.transform.clip);
-        let samples = grid.place(inputs, dimension, outputs)?;
+        let samples = grid.place(inputs, dimension, outputs, weights)?;
         Ok((grid, samples))
     }
 }

@@ -11,8 +11,6 @@ use kernels::gather;
 
 use crate::{Error, Kernel};
 
-/// No entry of the Gram matrix is off by more than this, times the largest.
-const TOLERANCE: f64 = 1e-8;
 /// Rows among which a round pivots.
 const BLOCK: usize = 256;
 /// A pivot is at least this share of the largest residual, which bounds the growth of errors.
@@ -24,12 +22,14 @@ pub(crate) struct Factor {
     pub pivots: Vec<usize>,
 }
 
-/// The factor, or `None` if its rank is 0 or is expected to exceed `max_rank`.
+/// The factor, or `None` if its rank is 0 or is expected to exceed `max_rank`. No entry of the Gram matrix is off
+/// by more than `tolerance` times the largest.
 pub(crate) fn factorise(
     kernel: &Kernel,
     inputs: &[f64],
     dimension: usize,
     max_rank: usize,
+    tolerance: f64,
 ) -> Result<Option<Factor>, Error> {
     let mut residuals = kernel.diagonal(inputs, dimension)?;
     let at_samples = kernel.at(inputs, dimension)?;
@@ -41,7 +41,7 @@ pub(crate) fn factorise(
             .unwrap_or(0);
         let largest = residuals[worst];
         let rank = factor.pivots.len();
-        if largest <= TOLERANCE * height {
+        if largest <= tolerance * height {
             return Ok((rank > 0).then_some(factor));
         }
         // Residuals fall tenfold well before the final rank. If they have not by a third of
@@ -50,7 +50,7 @@ pub(crate) fn factorise(
         if is_slow || rank == max_rank {
             return Ok(None);
         }
-        let least = (MIN_PIVOT * largest).max(TOLERANCE * height);
+        let least = (MIN_PIVOT * largest).max(tolerance * height);
         let eligible: Vec<usize> =
             (0..residuals.len()).filter(|&row| residuals[row] > least && row != worst).collect();
         let spread = eligible.iter().step_by(eligible.len().div_ceil(BLOCK - 1).max(1));

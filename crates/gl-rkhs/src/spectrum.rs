@@ -125,7 +125,22 @@ impl Ridge for Spectrum {
     }
 }
 
-pub(crate) fn dense_path(gram: Mat<f64>, outputs: &[f64], radii: &[f64]) -> Result<Path, Error> {
+/// Multiplies each row by the root of its sample's weight, if there are weights.
+fn weigh_rows(mut matrix: MatMut<'_, f64>, roots: &[f64]) {
+    for column in matrix.as_mut().col_iter_mut() {
+        column.iter_mut().zip(roots).for_each(|(entry, root)| *entry *= root);
+    }
+}
+
+/// With weights `W`, the problem is that of `W^½ K W^½` and the outputs `W^½ y`.
+pub(crate) fn dense_path(
+    mut gram: Mat<f64>,
+    outputs: &[f64],
+    roots: &[f64],
+    radii: &[f64],
+) -> Result<Path, Error> {
+    weigh_rows(gram.as_mut(), roots);
+    weigh_rows(gram.as_mut().transpose_mut(), roots);
     let eigen = Eigen::new(gram)?;
     let kept = eigen.significant(outputs.len())?;
     let l = &eigen.values;
@@ -133,7 +148,8 @@ pub(crate) fn dense_path(gram: Mat<f64>, outputs: &[f64], radii: &[f64]) -> Resu
     let terms = (0..kept.len()).filter(|&i| kept[i]).map(|i| (l[i], l[i].sqrt() * z[i].abs()));
     let balls = Spectrum(terms.collect()).balls(radii);
     let weight = |i: usize, ridge: f64| if kept[i] { z[i] / (l[i] + ridge) } else { 0.0 };
-    let weights = eigen.combine(&balls, weight);
+    let mut weights = eigen.combine(&balls, weight);
+    weigh_rows(weights.as_mut(), roots);
     let fitted = eigen.combine(&balls, |i, ridge| l[i] * weight(i, ridge));
     Ok(Path { centres: (0..outputs.len()).collect(), weights, fitted, balls })
 }
@@ -141,10 +157,13 @@ pub(crate) fn dense_path(gram: Mat<f64>, outputs: &[f64], radii: &[f64]) -> Resu
 /// With `K ≈ LLᵀ`, a fit is `Lβ` at the samples and has the norm `‖β‖`. It is a sum of the kernels at
 /// the pivots alone.
 pub(crate) fn low_rank_path(
-    Factor { columns, pivots }: Factor,
+    Factor { mut columns, pivots }: Factor,
     outputs: &[f64],
+    roots: &[f64],
     radii: &[f64],
 ) -> Result<Path, Error> {
+    let at_pivots = Mat::from_fn(pivots.len(), pivots.len(), |i, j| columns[(pivots[j], i)]);
+    weigh_rows(columns.as_mut(), roots);
     let eigen = Eigen::new(kernels::lower_products(columns.as_ref()))?;
     let kept = eigen.significant(outputs.len())?;
     let l = &eigen.values;
@@ -155,7 +174,6 @@ pub(crate) fn low_rank_path(
     let mut weights =
         eigen.combine(&balls, |i, ridge| if kept[i] { z[i] / (l[i] + ridge) } else { 0.0 });
     let fitted = &columns * &weights;
-    let at_pivots = Mat::from_fn(pivots.len(), pivots.len(), |i, j| columns[(pivots[j], i)]);
     solve_upper_triangular_in_place(at_pivots.as_ref(), weights.as_mut(), Par::Seq);
     Ok(Path { centres: pivots, weights, fitted, balls })
 }

@@ -48,15 +48,13 @@ pub(crate) fn squared_errors(
         let placed =
             member.kernel.at(&gather(&training.inputs, dimension, &path.centres), dimension)?;
         let mut errors = vec![0.0; member.radii.len()];
-        for (inputs, outputs) in
-            test.inputs.chunks(BLOCK * dimension).zip(test.outputs.chunks(BLOCK))
-        {
+        for (block, inputs) in test.inputs.chunks(BLOCK * dimension).enumerate() {
             let predictions = placed.cross(inputs)?.transpose() * &path.weights;
             for (error, predictions) in errors.iter_mut().zip(predictions.col_iter()) {
-                let residuals = predictions
-                    .iter()
-                    .zip(outputs)
-                    .map(|(value, y)| value.clamp(low - offset, high - offset) - y);
+                let residuals = predictions.iter().zip(block * BLOCK..).map(|(value, row)| {
+                    let root = base::math::weight(&test.roots, row);
+                    root * value.clamp(low - offset, high - offset) - test.outputs[row]
+                });
                 *error += residuals.map(|residual| residual * residual).sum::<f64>();
             }
         }

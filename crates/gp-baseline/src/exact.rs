@@ -46,6 +46,7 @@ pub struct Gp {
     pub(crate) factor: Mat<f64>,
     /// The mean's weights on the kernels of height 1.
     pub(crate) weights: Vec<f64>,
+    pub(crate) sample_weights: Vec<f64>,
     jitter: f64,
     log_likelihood: f64,
 }
@@ -53,16 +54,29 @@ pub struct Gp {
 impl Prior {
     /// Conditions on samples, with the inputs given row by row.
     pub fn fit(&self, inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Gp, Error> {
+        self.fit_weighted(inputs, dimension, outputs, &[])
+    }
+
+    /// As [`fit`](Self::fit), with each sample's noise variance divided by its positive weight, if it has one.
+    pub fn fit_weighted(
+        &self,
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        sample_weights: &[f64],
+    ) -> Result<Gp, Error> {
         let count = check::samples(inputs, dimension, outputs, MAX_SAMPLES)?;
+        check::weights(sample_weights, count)?;
         check::positive("amplitude", self.amplitude)?;
         check::non_negative("noise_variance", self.noise_variance)?;
         let (basis, signal) =
             (Basis::new(&self.kernel, inputs, dimension)?, self.amplitude.powi(2));
         let ratio = self.noise_variance / signal;
         check::non_negative("noise_variance / amplitude²", ratio)?;
+        let noise = |sample: usize| ratio / math::weight(sample_weights, sample);
         let (factor, jitter) = JITTERS
             .into_iter()
-            .find_map(|jitter| Some((cholesky(&basis, ratio + jitter)?, jitter * signal)))
+            .find_map(|jitter| Some((cholesky(&basis, |at| noise(at) + jitter)?, jitter * signal)))
             .ok_or(Error::Singular(JITTERS[JITTERS.len() - 1] * signal))?;
 
         let mut weights = outputs.to_vec();
@@ -72,15 +86,23 @@ impl Prior {
             (0..count).map(|i| (factor[(i, i)] * self.amplitude).ln()).sum();
         let misfit = math::dot(outputs, &weights) / signal;
         let log_likelihood = -0.5 * (misfit + count as f64 * TAU.ln()) - half_log_determinant;
-        Ok(Gp { prior: self.clone(), basis, factor, weights, jitter, log_likelihood })
+        Ok(Gp {
+            prior: self.clone(),
+            basis,
+            factor,
+            weights,
+            sample_weights: sample_weights.into(),
+            jitter,
+            log_likelihood,
+        })
     }
 }
 
 /// The factor of the Gram matrix with `ridge` added to its diagonal, unless a pivot is no larger
 /// than its own rounding error.
-fn cholesky(basis: &Basis, ridge: f64) -> Option<Mat<f64>> {
+fn cholesky(basis: &Basis, ridge: impl Fn(usize) -> f64) -> Option<Mat<f64>> {
     let (mut matrix, size) = (basis.lower_gram(), basis.len());
-    (0..size).for_each(|i| matrix[(i, i)] += ridge);
+    (0..size).for_each(|i| matrix[(i, i)] += ridge(i));
     let scratch = factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(scratch);
     let stack = MemStack::new(&mut scratch);

@@ -19,6 +19,7 @@ mod square;
 pub use base::{InputError, Progress};
 pub use exact::{Gp, MAX_SAMPLES, Prior};
 pub use kernels::{Kernel, Shape};
+pub use likelihood::Stopping;
 pub use linear::LinearModel;
 pub use online::{Dropping, OnlineGp, OnlineSettings};
 

@@ -19,11 +19,23 @@ use crate::{Error, Gp, Prior};
 const NOISE_FLOOR: f64 = 1e-8;
 /// The most by which the logarithm of a hyperparameter may move from its start.
 const RANGE: f64 = 25.0;
-const MAX_EVALUATIONS: usize = 200;
-/// The search ends after this many evaluations in a row that each improve the log likelihood per
-/// sample by less than `MIN_GAIN`.
-const PATIENCE: usize = 8;
-const MIN_GAIN: f64 = 1e-7;
+
+/// When the search for the greatest likelihood ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopping {
+    /// By default 200.
+    pub max_evaluations: usize,
+    /// It ends after this many evaluations in a row, by default 8, that each gain less than `min_gain`.
+    pub patience: usize,
+    /// In the log likelihood per sample. By default 1e-7.
+    pub min_gain: f64,
+}
+
+impl Default for Stopping {
+    fn default() -> Self {
+        Self { max_evaluations: 200, patience: 8, min_gain: 1e-7 }
+    }
+}
 
 impl Gp {
     /// The gradient of the log marginal likelihood by the logarithms of the amplitude, of the
@@ -68,7 +80,7 @@ impl Gp {
                         }
                         *derivative -= math::dot(slopes, squares);
                     }
-                    column[0]
+                    column[0] / math::weight(&self.sample_weights, j)
                 },
             );
         }
@@ -89,15 +101,25 @@ impl Prior {
         dimension: usize,
         outputs: &[f64],
     ) -> Result<Self, Error> {
-        self.optimised_watched(inputs, dimension, outputs, base::UNWATCHED)
+        self.optimised_watched(
+            inputs,
+            dimension,
+            outputs,
+            &[],
+            Stopping::default(),
+            base::UNWATCHED,
+        )
     }
 
-    /// As [`optimised`](Self::optimised), with a callback that sees the progress and may cancel.
+    /// As [`optimised`](Self::optimised), with the weights of [`fit_weighted`](Self::fit_weighted), a rule for
+    /// stopping, and a callback that sees the progress and may cancel.
     pub fn optimised_watched(
         &self,
         inputs: &[f64],
         dimension: usize,
         outputs: &[f64],
+        weights: &[f64],
+        stopping: Stopping,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         check::positive("amplitude", self.amplitude)?;
@@ -110,7 +132,7 @@ impl Prior {
         let start: Vec<f64> =
             values.iter().chain(&self.kernel.length_scales).map(|v| v.ln()).collect();
         let objective =
-            Objective { prior: self, start: &start, inputs, dimension, outputs, progress };
+            Objective { prior: self, start: &start, inputs, dimension, outputs, weights, progress };
         let first = objective.evaluate(&start)?;
         let state = SearchState {
             best: first.clone(),
@@ -119,7 +141,7 @@ impl Prior {
             stalled: 0,
             cancelled: false,
         };
-        let search = Search { objective, state: RefCell::new(state) };
+        let search = Search { objective, stopping, state: RefCell::new(state) };
 
         let unit = |i| (0..start.len()).map(|j| f64::from(i == j)).collect();
         let identity: Vec<Vec<f64>> = (0..start.len()).map(unit).collect();
@@ -149,6 +171,7 @@ struct Objective<'a> {
     inputs: &'a [f64],
     dimension: usize,
     outputs: &'a [f64],
+    weights: &'a [f64],
     progress: Progress<'a>,
 }
 
@@ -162,7 +185,7 @@ impl Objective<'_> {
         let floor = NOISE_FLOOR * values[0].powi(2);
         let kernel = Kernel { shape: self.prior.kernel.shape, length_scales: values[2..].to_vec() };
         let prior = Prior { kernel, amplitude, noise_variance: floor + values[1].powi(2) };
-        let gp = prior.fit(self.inputs, self.dimension, self.outputs)?;
+        let gp = prior.fit_weighted(self.inputs, self.dimension, self.outputs, self.weights)?;
 
         let mut gradient = gp.log_likelihood_gradient(self.outputs)?;
         let through_floor = gradient[1] * floor / prior.noise_variance;
@@ -188,22 +211,24 @@ struct SearchState {
 /// one factorisation, and returns an error to stop the solver.
 struct Search<'a> {
     objective: Objective<'a>,
+    stopping: Stopping,
     state: RefCell<SearchState>,
 }
 
 impl Search<'_> {
     fn at(&self, point: &[f64]) -> Result<Evaluation, Error> {
+        let Stopping { max_evaluations, patience, min_gain } = self.stopping;
         let state = &mut *self.state.borrow_mut();
         if state.last.point != point {
-            let done = state.evaluations as f64 / MAX_EVALUATIONS as f64;
+            let done = state.evaluations as f64 / max_evaluations as f64;
             state.cancelled |= (self.objective.progress)(done).is_break();
-            if state.cancelled || state.stalled >= PATIENCE || done >= 1.0 {
+            if state.cancelled || state.stalled >= patience || done >= 1.0 {
                 return Err(Error::Cancelled);
             }
             state.last = self.objective.evaluate(point)?;
             state.evaluations += 1;
             state.stalled =
-                if state.last.cost < state.best.cost - MIN_GAIN { 0 } else { state.stalled + 1 };
+                if state.last.cost < state.best.cost - min_gain { 0 } else { state.stalled + 1 };
             if state.last.cost < state.best.cost {
                 state.best = state.last.clone();
             }

@@ -20,19 +20,30 @@ pub struct LinearModel {
 impl LinearModel {
     /// Fits samples, with the inputs given row by row.
     pub fn fit(inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Self, Error> {
+        Self::fit_weighted(inputs, dimension, outputs, &[])
+    }
+
+    /// As [`fit`](Self::fit), with a positive weight on each sample's squared error, or none.
+    pub fn fit_weighted(
+        inputs: &[f64],
+        dimension: usize,
+        outputs: &[f64],
+        weights: &[f64],
+    ) -> Result<Self, Error> {
         let count = check::samples(inputs, dimension, outputs, usize::MAX)?;
+        check::weights(weights, count)?;
         let mut design = Mat::from_fn(count, dimension, |i, k| inputs[i * dimension + k]);
         let mut means = Vec::new();
         let mut sizes = Vec::new();
         for k in 0..dimension {
             let column = design.col_as_slice_mut(k);
-            means.push(centre(column));
+            means.push(centre(column, weights));
             let size = column.iter().fold(f64::MIN_POSITIVE, |size, x| x.abs().max(size));
             column.iter_mut().for_each(|x| *x /= size);
             sizes.push(if size > f64::MIN_POSITIVE { size } else { f64::INFINITY });
         }
         let mut centred = outputs.to_vec();
-        let mean = centre(&mut centred);
+        let mean = centre(&mut centred, weights);
         let fit = kernels::regress(design.as_ref(), &centred)?;
         let [slopes, standard_errors] = [fit.weights, fit.standard_errors].map(|scaled| {
             Vec::from_iter(scaled.iter().zip(&sizes).map(|(value, size)| value / size))
@@ -49,10 +60,13 @@ impl LinearModel {
     }
 }
 
-/// Subtracts the mean, and returns it. Equal values become exactly 0.
-fn centre(values: &mut [f64]) -> f64 {
+/// Subtracts the weighted mean, multiplies by the roots of the weights, and returns the mean. Equal values become
+/// exactly 0.
+fn centre(values: &mut [f64], weights: &[f64]) -> f64 {
     let first = values[0];
-    let shift = values.iter().map(|value| value - first).sum::<f64>() / values.len() as f64;
-    values.iter_mut().for_each(|value| *value = (*value - first) - shift);
+    values.iter_mut().for_each(|value| *value -= first);
+    let shift = math::weighted_mean(values, weights);
+    values.iter_mut().for_each(|value| *value -= shift);
+    values.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight.sqrt());
     first + shift
 }

@@ -52,7 +52,9 @@ fn the_optimum_is_level_and_as_good_as_scikit_learns() {
     // The noise ends on its floor, which moves with the amplitude.
     let slopes = [gradient[0] + gradient[1], gradient[2], gradient[3]];
     assert!(slopes.iter().all(|slope| slope.abs() < 1e-3), "{gradient:?}");
-    let cancelled = start.optimised_watched(&inputs, 2, &outputs, &|_| ControlFlow::Break(()));
+    let cancelled = start.optimised_watched(&inputs, 2, &outputs, &[], Default::default(), &|_| {
+        ControlFlow::Break(())
+    });
     assert_eq!(cancelled, Err(Error::Cancelled));
 }
 

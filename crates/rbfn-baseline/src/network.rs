@@ -87,15 +87,31 @@ impl Network {
 
     /// Sets the weights by least squares, from samples given row by row.
     pub fn fit(&mut self, inputs: &[f64], outputs: &[f64]) -> Result<(), Error> {
+        self.fit_weighted(inputs, outputs, &[])
+    }
+
+    /// As [`fit`](Self::fit), with a positive weight on each sample's squared error, or none.
+    pub fn fit_weighted(
+        &mut self,
+        inputs: &[f64],
+        outputs: &[f64],
+        sample_weights: &[f64],
+    ) -> Result<(), Error> {
         let count = check::rows("inputs", inputs, self.basis.dimension())?;
+        check::weights(sample_weights, count)?;
         let width = self.weights.len();
         check::count("samples", count, 1, MAX_ENTRIES / self.features.len())?;
         check::length("outputs", outputs.len(), count * width)?;
         check::rows("outputs", outputs, width)?;
         let mut features = self.basis.cross(inputs);
         features.resize_with(self.features.len(), count, |_, _| 1.0);
+        let roots: Vec<f64> = sample_weights.iter().map(|weight| weight.sqrt()).collect();
+        for (sample, root) in roots.iter().enumerate() {
+            features.col_as_slice_mut(sample).iter_mut().for_each(|feature| *feature *= root);
+        }
         let solve = |output: usize| {
-            let values: Vec<f64> = outputs.chunks_exact(width).map(|row| row[output]).collect();
+            let mut values: Vec<f64> = outputs.chunks_exact(width).map(|row| row[output]).collect();
+            values.iter_mut().zip(&roots).for_each(|(value, root)| *value *= root);
             kernels::least_squares(features.transpose(), &values)
         };
         self.weights = (0..width).map(solve).collect::<Result<_, _>>()?;
