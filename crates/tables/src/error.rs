@@ -63,6 +63,8 @@ pub enum Problem {
     NamedTwice(String),
     #[error("column {0:?} has no values")]
     EmptyColumn(String),
+    #[error("rows whose weight in {column:?} is missing or negative: {rows}")]
+    Weights { column: String, rows: String },
     #[error(
         "line {line} has {found} cells, but the table has {expected} columns; check --separator and --skip"
     )]

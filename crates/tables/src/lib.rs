@@ -8,7 +8,9 @@ mod writer;
 
 pub use error::{Error, Problem};
 pub use files::{replace, write_atomically, write_together};
-pub use read::{Columns, Dataset, Layout, MAX_CELLS, MAX_COLUMNS, Place, Reader, decoded};
+pub use read::{
+    Columns, Dataset, Kinds, Layout, MAX_CELLS, MAX_COLUMNS, Place, Reader, decoded, time_text,
+};
 pub use table::{Row, Table, Value};
 pub use writer::Writer;
 

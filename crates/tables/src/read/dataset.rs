@@ -1,21 +1,30 @@
 //! A user's tables as rows of numbers.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::decimal::Content;
+use base::column::{Kind, UNSEEN_LEVEL};
+
+use super::column::{Column, Reading, Verdict, unfit};
 use super::{Layout, Lines, MAX_CELLS, Place, Reader};
 use crate::{Error, Problem};
+
+/// A note names at most this many columns.
+const MAX_NAMED: usize = 10;
 
 /// The columns to read, by name.
 #[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs)]
 pub struct Columns<'a> {
     pub targets: &'a [String],
-    /// With `None`, they are all the columns of numbers or of truth values that have a name, and are not
-    /// otherwise named here.
+    /// With `None`, they are all the columns of the right kinds that have a name, and are not otherwise named here.
     pub inputs: Option<&'a [String]>,
+    pub kinds: Kinds<'a>,
+    /// A row with a missing input will be used, and is reported so.
+    pub takes_gaps: bool,
+    /// The column of the rows' weights. With known kinds, a table may lack it.
+    pub weight: Option<&'a str>,
     pub ignore: &'a [String],
     /// These two give each row its [`Place`].
     pub time: Option<&'a str>,
@@ -24,15 +33,36 @@ pub struct Columns<'a> {
     pub may_lack_group: bool,
 }
 
+/// What the inputs may hold.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Kinds<'a> {
+    /// Numbers and truth values.
+    #[default]
+    Numbers,
+    /// Also text and times, but no id or free text unless it is named.
+    Any {
+        /// Inputs whose numbers are levels too.
+        categorical: &'a [String],
+        /// Times are inputs even if they are not named.
+        takes_times: bool,
+    },
+    /// What a fitted model knows them to hold, in the order of the inputs.
+    Known(&'a [Kind]),
+}
+
 /// The inputs and the targets of every row of one or more tables.
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
     /// As the first table spells them.
     pub inputs: Vec<String>,
+    /// What each of them holds.
+    pub kinds: Vec<Kind>,
     /// As the first table spells them.
     pub targets: Vec<String>,
     /// Row by row, the inputs and then the targets. A missing cell is NaN.
     pub values: Vec<f64>,
+    /// Each row's weight, or none.
+    pub weights: Vec<f64>,
     /// Each row's line in its file.
     pub lines: Vec<u64>,
     /// Each row's place in a series.
@@ -41,19 +71,6 @@ pub struct Dataset {
     pub notes: Vec<String>,
     /// Each table, with its rows here.
     tables: Vec<(PathBuf, Range<usize>)>,
-}
-
-/// A column that is, or may turn out to be, an input or a target.
-#[derive(Default)]
-struct Column {
-    name: String,
-    is_named_by_user: bool,
-    values: Vec<f64>,
-    numbers: usize,
-    truth_values: usize,
-    words: usize,
-    /// The first reason why it cannot be used.
-    fault: Option<Error>,
 }
 
 impl Columns<'_> {
@@ -68,16 +85,22 @@ impl Columns<'_> {
             .into_iter()
             .chain(self.group.filter(|_| !self.may_lack_group))
             .map(String::from);
-        self.targets.iter().chain(self.inputs.unwrap_or_default()).cloned().chain(series).collect()
+        self.targets.iter().chain(self.used_inputs()).cloned().chain(series).collect()
+    }
+
+    fn weight_in(&self, reader: &Reader) -> Option<&str> {
+        self.weight
+            .filter(|name| !matches!(self.kinds, Kinds::Known(_)) || reader.column(name).is_ok())
     }
 
     /// The columns of the first table to collect, with the targets last, and the names of those that cannot
     /// be inputs.
     fn choose(&self, reader: &Reader) -> Result<(Vec<Column>, Vec<String>), Error> {
         let names = reader.names();
-        let given = self.inputs.unwrap_or_default().iter().chain(self.targets);
+        let given = self.inputs.unwrap_or_default();
         let mut taken = HashSet::new();
-        for name in given.clone().chain(self.ignore) {
+        let weight = self.weight_in(reader).map(String::from);
+        for name in self.used_inputs().chain(self.targets).chain(self.ignore).chain(&weight) {
             if !taken.insert(reader.column(name)?) {
                 return Err(reader.error(Problem::NamedTwice(name.clone())));
             }
@@ -85,27 +108,58 @@ impl Columns<'_> {
         for name in self.time.into_iter().chain(self.group_in(reader)) {
             taken.insert(reader.column(name)?);
         }
-        let column = |at: usize, is_named_by_user| Column {
-            name: names[at].clone(),
-            is_named_by_user,
-            fault: reader.check_name(at).err(),
-            ..Column::default()
+        let categorical = match self.kinds {
+            Kinds::Any { categorical, .. } => {
+                categorical.iter().map(|name| reader.column(name)).collect()
+            }
+            _ => Ok(Vec::new()),
+        }?;
+        let column = |at: usize, is_named_by_user: bool, reading: Reading| {
+            let mut column = match categorical.contains(&at) && reading == Reading::Any {
+                true => Column::new(&names[at], true, Reading::Levels),
+                false => Column::new(&names[at], is_named_by_user, reading),
+            };
+            column.fault = reader.check_name(at).err();
+            column
         };
         let (mut columns, mut unfit) = (Vec::new(), Vec::new());
         for at in (0..names.len()).filter(|at| self.inputs.is_none() && !taken.contains(at)) {
             let source = &reader.source;
+            let is_index = source.index_columns.contains(&at) && !categorical.contains(&at);
             if names[at].is_empty() {
                 unfit.push(format!("column {}", at + 1));
-            } else if source.index_columns.contains(&at) || !source.rows.may_hold_numbers(at) {
+            } else if is_index || !source.rows.may_be_input(at) {
                 unfit.push(names[at].clone());
             } else if reader.namesakes(at)[0] == at {
-                columns.push(column(at, false));
+                columns.push(column(at, false, self.reading(0)));
             }
         }
-        for name in given {
-            columns.push(column(reader.column(name)?, true));
+        for (place, name) in given.iter().enumerate() {
+            columns.push(match self.reading(place) {
+                unused @ Reading::Known(Kind::Unused) => Column::new(name, false, unused),
+                reading => column(reader.column(name)?, true, reading),
+            });
+        }
+        for name in self.targets {
+            columns.push(column(reader.column(name)?, true, Reading::Numbers));
         }
         Ok((columns, unfit))
+    }
+
+    /// How the input at this place in the list is read.
+    fn reading(&self, place: usize) -> Reading {
+        match self.kinds {
+            Kinds::Numbers => Reading::Numbers,
+            Kinds::Any { .. } => Reading::Any,
+            Kinds::Known(kinds) => Reading::Known(kinds.get(place).cloned().unwrap_or_default()),
+        }
+    }
+
+    fn used_inputs(&self) -> impl Iterator<Item = &String> {
+        let given = self.inputs.unwrap_or_default().iter().enumerate();
+        given
+            .filter(|(place, _)| self.reading(*place) != Reading::Known(Kind::Unused))
+            .map(|(_, name)| name)
     }
 }
 
@@ -119,6 +173,7 @@ impl Dataset {
         let mut dataset = Self::default();
         let (mut columns, mut left_out) = (Vec::new(), Vec::new());
         let mut first_names = Vec::new();
+        let mut weights = Column::default();
         for path in paths.iter().map(AsRef::as_ref) {
             let reader = Reader::open_among(paths.len(), path, layout, &wanted.required());
             let reader = reader.map_err(|why| why.at(path))?;
@@ -129,7 +184,8 @@ impl Dataset {
                 first_names = reader.names().to_vec();
             }
             let start = dataset.lines.len();
-            dataset.append(&mut reader, &mut columns)?;
+            let weight = wanted.weight_in(&reader).map(|name| reader.column(name)).transpose()?;
+            dataset.append(&mut reader, &mut columns, (weight, &mut weights))?;
             dataset.tables.push((path.to_owned(), start..dataset.lines.len()));
             let mut notes = reader.notes();
             notes.extend(new_columns(&reader, &first_names).filter(|_| wanted.inputs.is_none()));
@@ -141,36 +197,78 @@ impl Dataset {
         if dataset.lines.is_empty() {
             return Err(Problem::Empty.at(first));
         }
-        let (mut used, unused): (Vec<_>, Vec<_>) = columns.into_iter().partition(Column::is_used);
-        if let Some(fault) = used.iter_mut().find_map(|column| column.take_fault(first)) {
-            return Err(fault);
+        let kept = dataset.drop_totals(&columns);
+        let mut reasons = BTreeMap::from([(unfit(&wanted.reading(0)), left_out)]);
+        let mut used = Vec::new();
+        for mut column in columns {
+            let skips_times = matches!(wanted.kinds, Kinds::Any { takes_times: false, .. });
+            let verdict = match column.reading {
+                Reading::Times(_) if skips_times && !column.is_named_by_user => {
+                    Verdict::LeftOut("the times of a log".into())
+                }
+                _ => column.finish(&kept, first)?,
+            };
+            match verdict {
+                Verdict::Used(kind) => {
+                    dataset.kinds.push(kind);
+                    used.push(column);
+                }
+                Verdict::LeftOut(reason) => reasons.entry(reason).or_default().push(column.name),
+            }
         }
-        left_out.extend(unused.into_iter().map(|column| column.name));
-        if !left_out.is_empty() {
-            let names = left_out.join(", ");
-            dataset.notes.push(format!("left out, as text, empty, unnamed or an index: {names}"));
-        }
+        reasons.retain(|_, names| !names.is_empty());
+        dataset.notes.extend(
+            reasons
+                .iter()
+                .map(|(reason, names)| format!("left out, as {reason}: {}", names.join(", "))),
+        );
         dataset.inputs = used.iter().map(|column| column.name.clone()).collect();
         dataset.targets = dataset.inputs.split_off(used.len() - wanted.targets.len());
-        dataset.assemble(&used);
+        dataset.kinds.truncate(dataset.inputs.len());
+        dataset.values.reserve_exact(kept.len() * used.len());
+        for &row in &kept {
+            dataset.values.extend(used.iter().map(|column| column.values[row]));
+        }
+        if !weights.name.is_empty() {
+            dataset.set_weights(weights, &kept, first)?;
+        }
+        dataset.note_cells(wanted.takes_gaps);
         Ok(dataset)
     }
 
-    /// Adds the rows of one table.
-    fn append(&mut self, reader: &mut Reader, columns: &mut [Column]) -> Result<(), Error> {
+    /// Adds the rows of one table. Without a column of weights, its rows have the weight 1.
+    fn append(
+        &mut self,
+        reader: &mut Reader,
+        columns: &mut [Column],
+        (weight, weights): (Option<usize>, &mut Column),
+    ) -> Result<(), Error> {
         let mut places = Vec::new();
-        let (mut required, mut optional) = (Vec::new(), Vec::new());
+        let (mut required, mut optional) = (Vec::from_iter(weight), Vec::new());
         for column in columns.iter_mut() {
             let found = reader.column(&column.name);
             places.push(found.as_ref().ok().copied());
             match found {
-                Ok(at) if column.is_named_by_user => required.push(at),
+                Ok(at) if column.must_hold_numbers() => required.push(at),
                 Ok(at) => optional.push(at),
                 Err(absent) if column.is_named_by_user => return Err(absent),
                 Err(absent) => column.fault = column.fault.take().or(Some(absent)),
             }
         }
         reader.prepare(&required, &optional, false)?;
+        for (column, place) in columns.iter_mut().zip(&places) {
+            let is_undecided = column.reading == Reading::Any && column.values.is_empty();
+            if let Some(kind) =
+                place.filter(|_| is_undecided).and_then(|at| reader.kind_of_time(at))
+            {
+                column.reading = Reading::Times(kind);
+            }
+        }
+        if let Some(at) = weight {
+            weights.name.clone_from(&reader.names()[at]);
+            weights.is_named_by_user = true;
+            weights.values.resize(self.lines.len(), 1.0);
+        }
         let max_rows = MAX_CELLS / columns.len().max(1);
         let start = self.lines.len();
         let mut timeless = None;
@@ -189,16 +287,18 @@ impl Dataset {
             }));
             timeless = place.err();
             for (column, place) in columns.iter_mut().zip(&places) {
-                let value = place.map_or(f64::NAN, |at| column.read(reader, at));
-                column.values.push(value);
+                match *place {
+                    Some(at) => column.push(reader, at),
+                    None => column.values.push(f64::NAN),
+                }
             }
+            weight.into_iter().for_each(|at| weights.push(reader, at));
         }
-        let used = columns.iter().filter(|column| column.is_used());
-        timeless.filter(|_| !has_totals(used, &(start..self.lines.len()))).map_or(Ok(()), Err)
+        timeless.filter(|_| !has_totals(columns, &(start..self.lines.len()))).map_or(Ok(()), Err)
     }
 
-    /// Puts the columns into rows, less each table's row of totals, and notes those with a missing cell.
-    fn assemble(&mut self, columns: &[Column]) {
+    /// Drops each table's row of totals, and gives the rows of the columns that stay.
+    fn drop_totals(&mut self, columns: &[Column]) -> Vec<usize> {
         let mut totals = Lines::default();
         let mut kept = Vec::with_capacity(self.lines.len());
         let mut tables = self.tables.clone();
@@ -212,22 +312,70 @@ impl Dataset {
             *rows = start..kept.len();
         }
         self.tables = tables;
-        self.values.reserve_exact(kept.len() * columns.len());
-        for &row in &kept {
-            self.values.extend(columns.iter().map(|column| column.values[row]));
-        }
         self.lines = kept.iter().map(|&row| self.lines[row]).collect();
         self.places = kept.iter().map(|&row| self.places[row]).collect();
-        let mut incomplete = Lines::default();
-        for (at, _) in self.rows().enumerate().filter(|(_, row)| row.iter().any(|x| x.is_nan())) {
-            incomplete.push(self.line_of(at));
-        }
         self.notes.extend(totals.note("rows left out, as they hold totals"));
-        let gapped =
-            columns.iter().filter(|column| kept.iter().any(|&row| column.values[row].is_nan()));
-        let gapped: Vec<&str> = gapped.map(|column| column.name.as_str()).take(10).collect();
-        let note = incomplete.note("rows left out for a missing cell");
-        self.notes.extend(note.map(|note| format!("{note} (in {})", gapped.join(", "))));
+        kept
+    }
+
+    fn set_weights(
+        &mut self,
+        mut column: Column,
+        kept: &[usize],
+        path: &Path,
+    ) -> Result<(), Error> {
+        column.finish(kept, path)?;
+        self.weights =
+            kept.iter().map(|&row| column.values.get(row).copied().unwrap_or(1.0)).collect();
+        let has_targets =
+            |&(_, row): &(usize, &[f64])| !row[self.inputs.len()..].iter().any(|y| y.is_nan());
+        let rows = self.rows().enumerate().filter(has_targets).map(|(at, _)| at);
+        let faulty: Vec<usize> =
+            rows.filter(|&at| self.weights[at].is_nan() || self.weights[at] < 0.0).collect();
+        let refusal = || Problem::Weights {
+            column: column.name,
+            rows: self.describe(faulty.iter().copied()),
+        };
+        if faulty.is_empty() { Ok(()) } else { Err(refusal().at(path)) }
+    }
+
+    /// Notes the rows with a missing cell or an unseen level.
+    fn note_cells(&mut self, takes_gaps: bool) {
+        let names = [&self.inputs[..], &self.targets].concat();
+        let needed = if takes_gaps { self.inputs.len() } else { 0 };
+        let is_unseen = |column: usize, x: f64| {
+            x == UNSEEN_LEVEL && matches!(self.kinds.get(column), Some(Kind::Category(_)))
+        };
+        let note = |what: &str, counts: &dyn Fn(usize, f64) -> bool| {
+            let (mut lines, mut columns) = (Lines::default(), BTreeSet::new());
+            for (at, row) in self.rows().enumerate() {
+                let mut found =
+                    (0..row.len()).filter(|&column| counts(column, row[column])).peekable();
+                found.peek().into_iter().for_each(|_| lines.push_with(|| self.line_of(at)));
+                columns.extend(found);
+            }
+            let shown: Vec<&str> =
+                columns.iter().take(MAX_NAMED).map(|&column| names[column].as_str()).collect();
+            let more = if columns.len() > MAX_NAMED { " and others" } else { "" };
+            lines.note(what).map(|note| format!("{note} (in {}{more})", shown.join(", ")))
+        };
+        let has_gaps = self.values.iter().any(|x| x.is_nan());
+        let notes = [
+            has_gaps.then(|| {
+                note("rows left out for a missing cell", &|column, x| {
+                    column >= needed && x.is_nan()
+                })
+            }),
+            has_gaps.then(|| {
+                note("rows that are used with a missing input", &|column, x| {
+                    column < needed && x.is_nan()
+                })
+            }),
+            self.values
+                .contains(&UNSEEN_LEVEL)
+                .then(|| note("rows with a level that the fit did not see", &is_unseen)),
+        ];
+        self.notes.extend(notes.into_iter().flatten().flatten());
     }
 
     /// Each row's inputs and then targets.
@@ -252,8 +400,9 @@ impl Dataset {
     }
 }
 
-fn has_totals<'a>(columns: impl IntoIterator<Item = &'a Column>, rows: &Range<usize>) -> bool {
-    rows.len() > 5 && columns.into_iter().all(|column| column.ends_in_total(rows))
+fn has_totals(columns: &[Column], rows: &Range<usize>) -> bool {
+    let mut numeric = columns.iter().filter(|column| column.is_numeric());
+    rows.len() > 5 && numeric.all(|column| column.ends_in_total(rows))
 }
 
 /// A note on the columns of a later table that the first one lacks.
@@ -266,48 +415,4 @@ fn new_columns(reader: &Reader, first_names: &[String]) -> Option<String> {
     let new: Vec<&str> = new.map(|(_, name)| name.as_str()).collect();
     (!new.is_empty())
         .then(|| format!("left out, as the first table lacks them: {}", new.join(", ")))
-}
-
-impl Column {
-    #[inline]
-    fn read(&mut self, reader: &mut Reader, at: usize) -> f64 {
-        let content = reader.content(at);
-        match content {
-            Content::Number(number) => {
-                self.numbers += 1;
-                return number;
-            }
-            Content::Bool(value) => {
-                self.truth_values += 1;
-                return value.into();
-            }
-            Content::Missing => return f64::NAN,
-            Content::Word => self.words += 1,
-            Content::Ambiguous | Content::Uncalculated => self.numbers += 1,
-        }
-        self.fault.get_or_insert_with(|| reader.refusal(at, content));
-        f64::NAN
-    }
-
-    /// A column with as many numbers as words is meant to be numeric, so its words are faults. Truth values
-    /// are of use only if there are both kinds.
-    fn is_used(&self) -> bool {
-        self.is_named_by_user
-            || self.numbers >= self.words.max(1)
-            || (self.words == 0 && self.values.contains(&0.0) && self.values.contains(&1.0))
-    }
-
-    fn take_fault(&mut self, path: &Path) -> Option<Error> {
-        let is_empty = self.numbers + self.truth_values == 0;
-        self.fault
-            .take()
-            .or_else(|| is_empty.then(|| Problem::EmptyColumn(self.name.clone()).at(path)))
-    }
-
-    /// Truth values have no total, so a row of totals leaves them out.
-    fn ends_in_total(&self, rows: &Range<usize>) -> bool {
-        let Some((last, others)) = self.values[rows.clone()].split_last() else { return false };
-        let total: f64 = others.iter().filter(|value| !value.is_nan()).sum();
-        (last - total).abs() < 1e-3 * total.abs() || (self.numbers == 0 && last.is_nan())
-    }
 }

@@ -97,11 +97,16 @@ impl NumberFormat {
         };
     }
 
+    /// Whether the user has said that this text stands for a missing value.
+    #[inline]
+    pub fn is_named_missing(&self, text: &[u8]) -> bool {
+        self.missing_words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
+    }
+
     /// A cell, or `Missing` if the user has named it so.
     #[inline]
     pub fn cell(&self, record: &Record, column: usize) -> Cell {
-        let text = record.bytes(column);
-        match self.missing_words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text)) {
+        match self.is_named_missing(record.bytes(column)) {
             true if record.typed(column).is_none() => Cell::Missing,
             _ => Cell::of(record, column),
         }

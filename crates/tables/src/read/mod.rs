@@ -2,13 +2,15 @@
 //!
 //! Each format (`text`, `workbook`, `parquet`) gives its rows as records. In text and workbooks, `header`
 //! finds the names, and `body` passes over the lines that are not data. A [`Reader`] then turns cells into
-//! numbers and times, and a [`Dataset`] collects them.
+//! numbers, levels and times, and a [`Dataset`] collects them.
 
 mod body;
+mod column;
 mod dataset;
 mod decimal;
 mod decode;
 mod header;
+mod inputs;
 mod layout;
 mod names;
 mod number;
@@ -22,11 +24,12 @@ mod text;
 mod time;
 mod workbook;
 
-pub use dataset::{Columns, Dataset};
+pub use dataset::{Columns, Dataset, Kinds};
 pub use decode::decoded;
 pub use layout::Layout;
 pub(crate) use number::is_number;
 pub use reader::{Place, Reader};
+pub use time::time_text;
 
 use crate::Problem;
 use record::Record;
@@ -46,8 +49,8 @@ trait Rows: Send {
     /// Says, before the first row, that only these columns will be looked at.
     fn select(&mut self, _columns: &[usize]) {}
 
-    /// False if the type of a column shows that it holds no numbers.
-    fn may_hold_numbers(&self, _column: usize) -> bool {
+    /// False if the type of a column shows that its cells are not single values.
+    fn may_be_input(&self, _column: usize) -> bool {
         true
     }
 
@@ -84,9 +87,13 @@ impl Lines {
     const MAX_SHOWN: usize = 5;
 
     fn push(&mut self, line: impl ToString) {
+        self.push_with(|| line.to_string());
+    }
+
+    fn push_with(&mut self, line: impl FnOnce() -> String) {
         self.count += 1;
         if self.first.len() < Self::MAX_SHOWN {
-            self.first.push(line.to_string());
+            self.first.push(line());
         }
     }
 

@@ -14,7 +14,7 @@ use polars::prelude::{ArrowSchema, DataFrame, ParquetReader, SerReader};
 use walkdir::WalkDir;
 
 use super::names::shortened;
-use super::parquet_cells::{ParquetCell, cells, is_readable, may_hold_numbers};
+use super::parquet_cells::{ParquetCell, cells, is_readable, may_be_input};
 use super::record::Record;
 use super::{Opened, Rows};
 use crate::Problem;
@@ -51,7 +51,7 @@ struct OpenPart {
 
 struct ParquetRows {
     names: Vec<String>,
-    is_numeric: Vec<bool>,
+    is_usable: Vec<bool>,
     selected: Vec<usize>,
     /// Selected columns of a type that cannot be read.
     unreadable: Vec<String>,
@@ -102,11 +102,11 @@ fn open(parts: Vec<Part>) -> Result<Opened, Problem> {
     let current = later_parts.next().ok_or(Problem::NoParts)?.open()?;
     let stored = || current.schema.iter_values();
     let mut names: Vec<String> = stored().map(|field| field.name.to_string()).collect();
-    let mut is_numeric: Vec<bool> = stored().map(|field| may_hold_numbers(&field.dtype)).collect();
+    let mut is_usable: Vec<bool> = stored().map(|field| may_be_input(&field.dtype)).collect();
     for (key, _) in current.part.partition() {
         if !names.contains(&key) {
             names.push(key);
-            is_numeric.push(true);
+            is_usable.push(true);
         }
     }
     let index = current.pandas_index().unwrap_or_default();
@@ -122,7 +122,7 @@ fn open(parts: Vec<Part>) -> Result<Opened, Problem> {
             unreadable: Vec::new(),
             late_columns: BTreeSet::new(),
             names,
-            is_numeric,
+            is_usable,
             current,
             later_parts,
             slice: (DataFrame::empty(), 0),
@@ -276,8 +276,8 @@ impl Rows for ParquetRows {
         self.unreadable = unreadable.map(|field| field.name.to_string()).collect();
     }
 
-    fn may_hold_numbers(&self, column: usize) -> bool {
-        self.is_numeric[column]
+    fn may_be_input(&self, column: usize) -> bool {
+        self.is_usable[column]
     }
 
     fn min_count(&self) -> usize {

@@ -24,18 +24,8 @@ pub(super) fn is_readable(kind: &ArrowDataType) -> bool {
     }
 }
 
-pub(super) fn may_hold_numbers(kind: &ArrowDataType) -> bool {
-    use ArrowDataType as Arrow;
-    let is_time = matches!(
-        kind,
-        Arrow::Timestamp(..)
-            | Arrow::Date32
-            | Arrow::Date64
-            | Arrow::Time32(_)
-            | Arrow::Time64(_)
-            | Arrow::Duration(_)
-    );
-    is_readable(kind) && !is_time && !kind.is_nested()
+pub(super) fn may_be_input(kind: &ArrowDataType) -> bool {
+    is_readable(kind) && !kind.is_nested()
 }
 
 fn each<T>(

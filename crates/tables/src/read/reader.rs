@@ -11,12 +11,9 @@ use super::decode::is_valid;
 use super::names::{find, shortened};
 use super::number::{Cell, is_number, with_point};
 use super::record::Record;
-use super::time::{DateOrder, seconds, seconds_in_format};
+use super::time::DateOrder;
 use super::{HEAD_ROWS, Layout, MAX_COLUMNS, Opened};
 use crate::{Error, Problem};
-
-/// The most rows that are read ahead for a date that shows whether the day or the month comes first.
-const MAX_LOOKAHEAD: usize = 2_000_000;
 
 /// Reads delimited text and Parquet in bounded memory, and a workbook whole.
 ///
@@ -29,15 +26,16 @@ pub struct Reader {
     /// The columns of each name.
     by_name: HashMap<String, Vec<usize>>,
     encoding: Option<&'static Encoding>,
-    record: Record,
+    pub(super) record: Record,
     /// Rows that have been looked at, but not yet reached.
-    ahead: VecDeque<Record>,
-    numbers: NumberFormat,
+    pub(super) ahead: VecDeque<Record>,
+    pub(super) numbers: NumberFormat,
     /// Pairs of columns of one name, which must agree in every row.
     twins: Vec<(usize, usize)>,
-    time: Option<usize>,
-    time_format: Option<String>,
-    date_order: Option<DateOrder>,
+    pub(super) time: Option<usize>,
+    pub(super) time_format: Option<String>,
+    /// For each column of dates that has shown it.
+    pub(super) date_orders: HashMap<usize, DateOrder>,
     group: Option<usize>,
     /// The last row's group, as text and as a label.
     last_group: Option<(Vec<u8>, u64)>,
@@ -90,7 +88,7 @@ impl Reader {
             twins: Vec::new(),
             time: None,
             time_format: layout.time_format.clone(),
-            date_order: None,
+            date_orders: HashMap::new(),
             group: None,
             last_group: None,
         })
@@ -131,7 +129,7 @@ impl Reader {
         &self.by_name[&self.names[column]]
     }
 
-    fn check_text(&self, text: &[u8], line: u64) -> Result<(), Error> {
+    pub(super) fn check_text(&self, text: &[u8], line: u64) -> Result<(), Error> {
         if self.source.separator.is_none() || is_valid(text, self.encoding) {
             return Ok(());
         }
@@ -187,7 +185,7 @@ impl Reader {
     }
 
     /// Reads one more row ahead, and says whether there was one.
-    fn look_further(&mut self) -> Result<bool, Error> {
+    pub(super) fn look_further(&mut self) -> Result<bool, Error> {
         let mut record = Record::default();
         let has_row = self.source.rows.next(&mut record).map_err(|problem| self.error(problem))?;
         self.ahead.extend(has_row.then_some(record));
@@ -251,7 +249,7 @@ impl Reader {
 
     /// Where the row stands. Call it once for each row.
     pub fn place(&mut self) -> Result<Place, Error> {
-        let time = self.time.map_or(Ok(f64::NAN), |column| self.seconds(column))?;
+        let time = self.time.map_or(Ok(f64::NAN), |column| self.seconds(column, None))?;
         let group = self.group.map(|column| self.record.written(column)).unwrap_or_default();
         let starts_log = self.last_group.is_none() || self.record.follows_header;
         let group = match &self.last_group {
@@ -264,51 +262,6 @@ impl Reader {
             }
         };
         Ok(Place { time, group, starts_log })
-    }
-
-    fn seconds(&mut self, column: usize) -> Result<f64, Error> {
-        if let Some(seconds) = self.record.typed(column).and_then(|typed| typed.seconds()) {
-            return Ok(seconds);
-        }
-        let is_text = match self.numbers.cell(&self.record, column) {
-            Cell::Missing | Cell::Uncalculated => false,
-            cell => cell == Cell::Word || self.time_format.is_some(),
-        };
-        if !is_text {
-            return self.number(column);
-        }
-        let line = self.line();
-        let text = self.record.text(column);
-        let cell = || shortened(&text);
-        if let Some(format) = &self.time_format {
-            let refusal = || Problem::TimeFormat { line, cell: cell(), format: format.clone() };
-            return seconds_in_format(&text, format).ok_or_else(|| self.error(refusal()));
-        }
-        if self.date_order.is_none() && !text.bytes().take(4).all(|byte| byte.is_ascii_digit()) {
-            match DateOrder::BOTH.map(|order| seconds(&text, order)) {
-                [Some(a), Some(b)] if a != b => {
-                    let refusal = Problem::DayOrMonth { line, cell: cell() };
-                    let order = self.find_date_order(column)?;
-                    self.date_order = Some(order.ok_or_else(|| self.error(refusal))?);
-                }
-                _ => self.date_order = DateOrder::shown_by(&text),
-            }
-        }
-        seconds(&text, self.date_order.unwrap_or(DateOrder::DayFirst))
-            .ok_or_else(|| self.error(Problem::Time { line, cell: cell() }))
-    }
-
-    /// Reads ahead to a date that can be taken in only one order.
-    fn find_date_order(&mut self, column: usize) -> Result<Option<DateOrder>, Error> {
-        for at in 0..MAX_LOOKAHEAD {
-            if at == self.ahead.len() && !self.look_further()? {
-                break;
-            }
-            if let Some(order) = DateOrder::shown_by(&self.ahead[at].text(column)) {
-                return Ok(Some(order));
-            }
-        }
-        Ok(None)
     }
 
     /// One of the row's cells as it was written. If it `needs_point`, a decimal comma becomes one.

@@ -29,6 +29,17 @@ fn since_1970(moment: NaiveDateTime) -> f64 {
     moment.and_utc().timestamp_micros() as f64 * 1e-6
 }
 
+/// Seconds since 1970 as a date and, if it is not midnight, a time. Those of the first day are a time alone.
+pub fn time_text(seconds: f64) -> String {
+    let form = match seconds {
+        0.0..86_400.0 => "%H:%M",
+        _ if seconds % 86_400.0 == 0.0 => "%Y-%m-%d",
+        _ => "%Y-%m-%d %H:%M",
+    };
+    let moment = chrono::DateTime::from_timestamp(seconds as i64, 0);
+    moment.map_or_else(|| seconds.to_string(), |moment| moment.format(form).to_string())
+}
+
 impl Typed {
     /// The seconds of a cell that has a type of time.
     pub fn seconds(self) -> Option<f64> {
