@@ -34,6 +34,20 @@ pub enum Error {
     OutOfBounds { side: &'static str, bound: f64, first_value: f64, rows: Vec<usize> },
     #[error("the method {0} cannot keep an input monotone; use auto or lacki")]
     NotMonotone(&'static str),
+    #[error("input {0} is a category or wraps round, so it cannot be rising or falling")]
+    Unordered(usize),
+    #[error(
+        "the method lacki takes its inputs as they are, so none can be a category or wrap round"
+    )]
+    NumbersOnly,
+    #[error("the method {0} cannot use weights")]
+    Unweighted(&'static str),
+    #[error("every weight is zero")]
+    ZeroWeights,
+    #[error(
+        "the model does not hold its rows as they were given, so new parameters need a new fit"
+    )]
+    RowsNotHeld,
     #[error("the model holds no prior, so it has no variance; fit it again with the method gp")]
     NoPrior,
     #[error("the rows are out of order and share times, so their lags are not known")]

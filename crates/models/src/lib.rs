@@ -1,7 +1,8 @@
 //! Fitting. A sample takes one way from a table to a model, whoever asks:
 //!
 //! 1. [`table`] puts a table's rows in order, and builds their lags.
-//! 2. A [`Recipe`] names one of the [`methods`], which fits a function to them.
+//! 2. A [`Recipe`] names one of the [`methods`], which fits a function to them. Before that, `coding` makes
+//!    numbers of levels, times and gaps, and `gross_errors` finds outputs to pass over.
 //! 3. [`validation`] repeats that whole fit without some of the rows, and keeps its errors on them.
 //! 4. `calibration` turns those errors into the interval and the learnt envelope.
 //! 5. The result is a [`Fitted`] model. A [`TableModel`] has one for each target, and is what a file holds.
@@ -19,11 +20,14 @@
 //!
 //! [`Element`] lists the learners that a control loop can use.
 
+mod boosting;
 mod calibration;
+mod coding;
 mod data;
 mod elements;
 mod error;
 mod fitted;
+mod gross_errors;
 pub mod methods;
 mod online;
 mod recipe;
@@ -32,7 +36,7 @@ pub mod table;
 pub mod validation;
 
 pub use base::{Progress, UNWATCHED};
-pub use data::{Data, MAX_INPUTS, MAX_VALUES, check_size};
+pub use data::{Data, MAX_INPUTS, MAX_VALUES, Metadata, check_size};
 pub use elements::{Element, LackiElement, OnlineGpElement, RbfnElement};
 pub use error::Error;
 pub use fitted::{Envelope, EnvelopeKind, Fitted, Hyperparameters, Summary};
@@ -43,7 +47,7 @@ pub use recipe::Recipe;
 pub use regressor::Regressor;
 pub use runtime::bounds::errors_needed;
 pub use runtime::file::MAGIC;
-pub use runtime::{Estimate, FEW_ROWS, Knowledge, MAX_LAGS, Schema, Stepper};
+pub use runtime::{Estimate, FEW_ROWS, Kind, Knowledge, MAX_LAGS, Schema, Stepper};
 pub use table::TableModel;
 pub use validation::{Evaluation, Scores};
 

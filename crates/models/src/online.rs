@@ -5,7 +5,7 @@ use std::ops::Range;
 use base::{Progress, check};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Error, Method, Recipe, Schema, TableModel};
+use crate::{Data, Error, Metadata, Method, Recipe, Schema, TableModel};
 
 /// A stream is tuned for the last time when it has this many rows.
 const MAX_TUNED_ROWS: usize = 50_000;
@@ -18,6 +18,9 @@ pub struct Batch {
     pub targets: Vec<Vec<f64>>,
     #[serde(default)]
     pub groups: Vec<u64>,
+    /// Of a first fit: one for each row, or none.
+    #[serde(default)]
+    pub weights: Vec<f64>,
 }
 
 impl Batch {
@@ -63,9 +66,12 @@ impl OnlineModel {
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         check::count("targets", samples.targets.len(), 1, usize::MAX)?;
+        let kinds = schema.feature_kinds();
+        let metadata =
+            Metadata { groups: &samples.groups, weights: &samples.weights, kinds: &kinds };
         let fit = |outputs: &Vec<f64>| {
             let data = Data { inputs: &samples.inputs, dimension: schema.dimension(), outputs };
-            recipe.fit_groups(data, &samples.groups, progress)
+            recipe.fit_with(data, metadata, progress)
         };
         let fits = samples.targets.iter().map(fit).collect::<Result<_, _>>()?;
         let is_tuned_again = starts_stream
@@ -132,6 +138,9 @@ impl OnlineModel {
         let mut all = Batch::default();
         for fit in &self.model.fits {
             let samples = fit.samples()?;
+            if !all.targets.is_empty() && samples.outputs.len() != all.rows() {
+                return Err(Error::RowsNotHeld);
+            }
             all.inputs = samples.inputs;
             all.groups = samples.groups;
             all.targets.push(samples.outputs);

@@ -2,11 +2,13 @@
 
 use base::{Progress, check};
 use kernels::Scaling;
-use runtime::Predictor;
+use runtime::{Coding, Predictor};
 use serde::{Deserialize, Serialize};
 
-use crate::validation::{HeldOut, Purpose, fit_and_validate};
-use crate::{Data, Error, Fitted, Knowledge, Method, Task, calibration};
+use crate::validation::{CodedFunction, HeldOut, Purpose, fit_and_validate};
+use crate::{
+    Data, Error, Fitted, Kind, Knowledge, Metadata, Method, Task, calibration, gross_errors,
+};
 
 /// How to fit one output.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,81 +24,142 @@ pub struct Recipe {
     pub seed: u64,
 }
 
+/// A fit before it is calibrated. The paper's rule has only a predictor, since it takes the inputs as they are and
+/// can leave its samples out at any time.
+pub(crate) struct Run {
+    pub coding: Option<Coding>,
+    pub predictor: Predictor,
+    /// The held-out rows, and the suspected gross errors.
+    validation: Option<(HeldOut, Vec<usize>)>,
+}
+
 impl Recipe {
     /// Fits samples, and calibrates the bounds. The work is bounded by counts, so the result depends on
     /// neither the clock nor the threads.
     pub fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Fitted, Error> {
-        self.fit_groups(data, &[], progress)
+        self.fit_with(data, Metadata::default(), progress)
     }
 
-    /// As [`fit`](Self::fit), with a label for each sample. Samples of one label are left out together, so the
-    /// bounds are those for a new group.
-    pub fn fit_groups(
+    /// As [`fit`](Self::fit), with the samples' groups and weights, and the kinds of their inputs.
+    pub fn fit_with(
         &self,
         data: Data<'_>,
-        groups: &[u64],
+        metadata: Metadata<'_>,
         progress: Progress<'_>,
     ) -> Result<Fitted, Error> {
-        let (predictor, held_out) = self.run(data, groups, Purpose::Calibration, progress)?;
-        let Some(held_out) = held_out else {
-            return Ok(Fitted::calibrated_on_demand(self, predictor, groups));
-        };
-        let task = self.task(data, groups, progress);
-        let calibration = calibration::calibrate(&predictor, &task, &held_out)?;
-        let importance = calibration::importance(&predictor, &task)?;
-        Ok(Fitted::new(self, predictor, data.outputs.len(), calibration, importance))
+        self.check(data, metadata)?;
+        let task = self.task(data, metadata, progress);
+        let kept: Vec<usize> =
+            (0..task.weights.len()).filter(|&row| task.weights[row] > 0.0).collect();
+        if kept.len() == task.weights.len() {
+            return self.fit_task(&task, |row| row);
+        }
+        self.fit_task(&task.on(&task.subset(&kept)), |row| kept[row])
     }
 
-    /// The predictor of [`fit`](Self::fit), with no work for its bounds.
-    pub(crate) fn fit_unvalidated(
+    /// All weights are positive. `original_row` gives each row's number among the user's.
+    fn fit_task(
         &self,
-        data: Data<'_>,
-        progress: Progress<'_>,
-    ) -> Result<Predictor, Error> {
-        Ok(self.run(data, &[], Purpose::FunctionOnly, progress)?.0)
+        task: &Task<'_>,
+        original_row: impl Fn(usize) -> usize,
+    ) -> Result<Fitted, Error> {
+        let is_weighted = task.weights.iter().any(|&weight| weight != 1.0);
+        let task = Task { weights: if is_weighted { task.weights } else { &[] }, ..*task };
+        let Run { coding, predictor, validation } = self.run(&task, Purpose::Calibration)?;
+        let Some((mut coding, (held_out, suspects))) = coding.zip(validation) else {
+            return Ok(Fitted::calibrated_on_demand(self, predictor, task.groups));
+        };
+        let mut calibration =
+            calibration::calibrate_coded(&predictor, &mut coding, &task, &held_out, &suspects)?;
+        calibration.renumber_rows(original_row);
+        let importance = calibration::importance(&predictor, Some(&coding), &task)?;
+        Ok(Fitted::new(self, Some(coding), predictor, task.rows(), calibration, importance))
     }
 
     pub(crate) fn task<'a>(
         &'a self,
         data: Data<'a>,
-        groups: &'a [u64],
+        metadata: Metadata<'a>,
         progress: Progress<'a>,
     ) -> Task<'a> {
         let Self { knowledge, is_series, seed, .. } = self;
-        Task { data, groups, knowledge, is_series: *is_series, seed: *seed, progress }
+        let Metadata { groups, weights, kinds } = metadata;
+        Task {
+            data,
+            groups,
+            weights,
+            kinds,
+            knowledge,
+            is_series: *is_series,
+            seed: *seed,
+            progress,
+        }
     }
 
-    /// The paper's rule has no held-out rows, since it can leave its samples out at any time.
-    fn run(
-        &self,
-        data: Data<'_>,
-        groups: &[u64],
-        purpose: Purpose,
-        progress: Progress<'_>,
-    ) -> Result<(Predictor, Option<HeldOut>), Error> {
-        self.check(data, groups)?;
+    /// Fits samples that have been checked.
+    pub(crate) fn run(&self, task: &Task<'_>, purpose: Purpose) -> Result<Run, Error> {
         let predictor = |function| Predictor { function, knowledge: self.knowledge.clone() };
-        if let Method::Lacki(_) = self.method {
-            let function = self.method.fit_function(&self.task(data, groups, progress))?;
-            return Ok((predictor(function), None));
+        if !self.method.codes_inputs() {
+            let predictor = predictor(self.method.fit_function(task)?);
+            return Ok(Run { coding: None, predictor, validation: None });
         }
-        let spread = Scaling::standard(data.outputs, 1)?.scales[0];
+        let spread = Scaling::standard(task.data.outputs, 1)?.scales[0];
         let is_usable = spread == 0.0 || spread >= 1e-150;
         check::setting("the spread of the outputs", spread, is_usable, "0, or at least 1e-150")?;
-        let inputs = data.without_rounding_noise();
-        let task = self.task(Data { inputs: &inputs, ..data }, groups, progress);
-        let (function, held_out) = fit_and_validate(&self.method, &task, purpose)?;
-        Ok((predictor(function), Some(held_out)))
+        let inputs = task.data.without_rounding_noise();
+        let task = Task { data: Data { inputs: &inputs, ..task.data }, ..*task };
+        let suspects = match self.method.profile(task.data.dimension).skips_gross_errors {
+            true => gross_errors::suspects(&task)?,
+            false => Vec::new(),
+        };
+        let (CodedFunction { coding, function }, held_out) =
+            fit_and_validate(&self.method, &task, &suspects, purpose)?;
+        Ok(Run {
+            coding: Some(coding),
+            predictor: predictor(function),
+            validation: Some((held_out, suspects)),
+        })
     }
 
-    pub(crate) fn check(&self, data: Data<'_>, groups: &[u64]) -> Result<(), Error> {
+    pub(crate) fn check(
+        &self,
+        data: Data<'_>,
+        Metadata { groups, weights, kinds }: Metadata<'_>,
+    ) -> Result<(), Error> {
         crate::check_size(data.outputs.len(), data.dimension)?;
-        let rows = data.count()?;
-        if !groups.is_empty() {
-            check::length("groups", groups.len(), rows)?;
+        let rows = if self.method.codes_inputs() { data.count_with_gaps()? } else { data.count()? };
+        for (what, length, expected) in [
+            ("groups", groups.len(), rows),
+            ("weights", weights.len(), rows),
+            ("kinds", kinds.len(), data.dimension),
+        ] {
+            check::length(what, if length == 0 { expected } else { length }, expected)?;
         }
-        if self.knowledge.is_monotone() && !self.method.profile(data.dimension).takes_monotone {
+        weights.iter().try_for_each(|&weight| check::non_negative("weight", weight))?;
+        if !weights.is_empty() && weights.iter().all(|&weight| weight == 0.0) {
+            return Err(Error::ZeroWeights);
+        }
+        let profile = self.method.profile(data.dimension);
+        if !weights.is_empty() && !profile.takes_weights {
+            return Err(Error::Unweighted(self.method.name()));
+        }
+        if self.knowledge.is_monotone() && !profile.takes_monotone {
             return Err(Error::NotMonotone(self.method.name()));
+        }
+        for &input in self.knowledge.rising.iter().chain(&self.knowledge.falling) {
+            check::count("a monotone input", input, 0, data.dimension - 1)?;
+            if matches!(kinds.get(input), Some(Kind::Category(_) | Kind::Periodic(_))) {
+                return Err(Error::Unordered(input));
+            }
+        }
+        for kind in kinds {
+            match kind {
+                Kind::Category(_) | Kind::Periodic(_) if !self.method.codes_inputs() => {
+                    return Err(Error::NumbersOnly);
+                }
+                &Kind::Periodic(period) => check::positive("period", period)?,
+                _ => {}
+            }
         }
         self.check_bounds(data.outputs)
     }

@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use base::{Progress, UNWATCHED};
 use runtime::function::{Smooth, Trend};
-use runtime::{Function, Predictor};
+use runtime::{Coding, Function, Predictor};
 
 use crate::data::OwnedData;
-use crate::{Data, Error, Fitted, Method, Recipe};
+use crate::recipe::Run;
+use crate::validation::Purpose;
+use crate::{Data, Error, Fitted, Kind, Metadata, Method, Recipe};
 
 /// A fitted model of one output. Queries are given row by row.
 pub trait Regressor: Send + Sync {
@@ -47,7 +49,9 @@ impl Regressor for Fitted {
 /// The model that [`Recipe::fit`] gives, but validated only if its bounds are asked for. An experiment that
 /// times a fit or scores its values then does not pay for that.
 struct LazilyValidated {
+    coding: Option<Coding>,
     predictor: Predictor,
+    kinds: Vec<Kind>,
     recipe: Recipe,
     samples: OwnedData,
     validated: OnceLock<Fitted>,
@@ -56,14 +60,18 @@ struct LazilyValidated {
 impl LazilyValidated {
     fn validated(&self) -> Result<&Fitted, Error> {
         crate::fitted::get_or_try_init(&self.validated, || {
-            self.recipe.fit(self.samples.data(), UNWATCHED)
+            self.recipe.fit_with(
+                self.samples.data(),
+                Metadata { kinds: &self.kinds, ..Metadata::default() },
+                UNWATCHED,
+            )
         })
     }
 }
 
 impl Regressor for LazilyValidated {
     fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
-        Ok(self.predictor.predict(queries)?)
+        Ok(self.predictor.predict(&crate::fitted::coded(&self.coding, queries)?)?)
     }
 
     fn envelope(&self, queries: &[f64]) -> Result<Option<Vec<(f64, f64)>>, Error> {
@@ -96,9 +104,29 @@ impl Regressor for LazilyValidated {
 impl Method {
     /// Fits the method to samples, for an experiment.
     pub fn fit(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Box<dyn Regressor>, Error> {
+        self.fit_kinds(data, &[], progress)
+    }
+
+    /// As [`fit`](Self::fit), for inputs of these kinds.
+    pub fn fit_kinds(
+        &self,
+        data: Data<'_>,
+        kinds: &[Kind],
+        progress: Progress<'_>,
+    ) -> Result<Box<dyn Regressor>, Error> {
         let recipe = Recipe { method: self.clone(), ..Recipe::default() };
-        let predictor = recipe.fit_unvalidated(data, progress)?;
-        let samples = data.subset(&Vec::from_iter(0..data.outputs.len()), &[]);
-        Ok(Box::new(LazilyValidated { predictor, recipe, samples, validated: OnceLock::new() }))
+        let metadata = Metadata { kinds, ..Metadata::default() };
+        recipe.check(data, metadata)?;
+        let Run { coding, predictor, .. } =
+            recipe.run(&recipe.task(data, metadata, progress), Purpose::FunctionOnly)?;
+        let samples = data.subset(&Vec::from_iter(0..data.outputs.len()), &[], &[]);
+        Ok(Box::new(LazilyValidated {
+            coding,
+            predictor,
+            kinds: kinds.into(),
+            recipe,
+            samples,
+            validated: OnceLock::new(),
+        }))
     }
 }

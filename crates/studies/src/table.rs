@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use base::check::{self, NoEffect};
 use figures::Figure;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
-use models::{Data, Method, Scaling, gather};
+use models::{Data, Kind, Method, Scaling, gather};
 use serde::Deserialize;
-use tables::{Columns, Dataset, Layout};
+use tables::{Columns, Dataset, Kinds, Layout};
 
 use crate::errors::keyed;
 use crate::plots::boxes;
@@ -70,8 +70,8 @@ impl Settings {
     }
 }
 
-fn complete_rows(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
-    dataset.rows().filter(|row| !row.iter().any(|value| value.is_nan()))
+fn rows_with_targets(dataset: &Dataset) -> impl Iterator<Item = &[f64]> {
+    dataset.rows().filter(|row| !row[dataset.inputs.len()..].iter().any(|value| value.is_nan()))
 }
 
 impl TableStudy {
@@ -84,7 +84,15 @@ impl TableStudy {
         if let Some(samples) = cache.get(&key) {
             return Ok(samples.clone());
         }
-        let columns = Columns { targets, inputs: inputs.as_deref(), ignore, ..Columns::default() };
+        let kinds = Kinds::Any { categorical: &[], takes_times: true };
+        let columns = Columns {
+            targets,
+            inputs: inputs.as_deref(),
+            ignore,
+            kinds,
+            takes_gaps: true,
+            ..Columns::default()
+        };
         let samples = Dataset::read(&[path], &layout, columns)?;
         Ok(cache.entry(key).or_insert(Arc::new(samples)).clone())
     }
@@ -114,10 +122,12 @@ impl Study for TableStudy {
         let test_fraction = settings.test_fraction.unwrap_or(0.2);
         check::fraction("test_fraction", test_fraction)?;
         check_coverage(settings.coverage)?;
-        let count = complete_rows(&samples).count();
-        check::count("complete rows", count, 2, usize::MAX)?;
-        check::count("input columns", samples.inputs.len(), 1, usize::MAX)?;
-        method.validate(samples.inputs.len()).map_err(keyed)?;
+        let count = rows_with_targets(&samples).count();
+        check::count("rows with targets", count, 2, usize::MAX)?;
+        let is_taken = |kind: &&Kind| method.codes_inputs() || **kind == Kind::Number;
+        let dimension = samples.kinds.iter().filter(is_taken).count();
+        check::count("input columns", dimension, 1, usize::MAX)?;
+        method.validate(dimension).map_err(keyed)?;
         let test_count = ((test_fraction * count as f64).round() as usize).clamp(1, count - 1);
         Ok(Box::new(move || settings.run(cell, &method, &samples, test_count)))
     }
@@ -148,6 +158,20 @@ impl Study for TableStudy {
     }
 }
 
+/// Standardises the inputs that are numbers, and leaves levels and times as they are.
+fn scaling_of_numbers(data: Data<'_>, kinds: &[Kind]) -> Result<Scaling, StudyError> {
+    let mut scaling = Scaling::identity(data.dimension);
+    let (numbers, places) = data.numbers_only(kinds);
+    if !places.is_empty() {
+        let standard = Scaling::standard(&numbers, places.len())?;
+        for (at, place) in places.into_iter().enumerate() {
+            (scaling.shifts[place], scaling.scales[place]) =
+                (standard.shifts[at], standard.scales[at]);
+        }
+    }
+    Ok(scaling)
+}
+
 impl Settings {
     fn run(
         &self,
@@ -157,10 +181,18 @@ impl Settings {
         test_count: usize,
     ) -> Result<Outcome, StudyError> {
         let target = self.targets.iter().position(|name| *name == self.target).unwrap_or(0);
-        let dimension = samples.inputs.len();
-        let inputs: Vec<f64> =
-            complete_rows(samples).flat_map(|row| &row[..dimension]).copied().collect();
-        let outputs: Vec<f64> = complete_rows(samples).map(|row| row[dimension + target]).collect();
+        let mut dimension = samples.inputs.len();
+        let mut inputs: Vec<f64> =
+            rows_with_targets(samples).flat_map(|row| &row[..dimension]).copied().collect();
+        let outputs: Vec<f64> =
+            rows_with_targets(samples).map(|row| row[dimension + target]).collect();
+        let mut kinds = samples.kinds.clone();
+        if !method.codes_inputs() {
+            let places;
+            (inputs, places) =
+                Data { inputs: &inputs, dimension, outputs: &outputs }.numbers_only(&kinds);
+            (dimension, kinds) = (places.len(), Vec::new());
+        }
         let mut rows: Vec<usize> = (0..outputs.len()).collect();
         cell.stream("split").shuffle(&mut rows);
         let [mut test, mut training] =
@@ -168,13 +200,16 @@ impl Settings {
                 (gather(&inputs, dimension, rows), gather(&outputs, 1, rows))
             });
         if self.scale_inputs.unwrap_or(true) {
-            let scaling = Scaling::standard(&training.0, dimension)?;
+            let scaling = scaling_of_numbers(
+                Data { inputs: &training.0, dimension, outputs: &training.1 },
+                &kinds,
+            )?;
             (training.0, test.0) = (scaling.apply(&training.0), scaling.apply(&test.0));
         }
         let [training, test] =
             [&training, &test].map(|(inputs, outputs)| Data { inputs, dimension, outputs });
         let (model, mut outcome) =
-            score(|data| method.fit(data, models::UNWATCHED), training, test)?;
+            score(|data| method.fit_kinds(data, &kinds, models::UNWATCHED), training, test)?;
         if let Some(coverage) = self.coverage {
             score_interval(&*model, test, coverage, &mut outcome)?;
         }
@@ -186,6 +221,13 @@ impl Settings {
         outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
         outcome.notes = samples.notes.clone();
         outcome.notes.push(format!("inputs: {}", samples.inputs.join(", ")));
+        let is_untidy = dimension < samples.inputs.len()
+            || rows_with_targets(samples).flatten().any(|x| x.is_nan());
+        if !method.codes_inputs() && is_untidy {
+            outcome
+                .notes
+                .push("lacki gets only the numeric inputs, with their medians in any gaps".into());
+        }
         Ok(outcome)
     }
 }

@@ -16,10 +16,10 @@ const MIN_ERRORS: usize = 60;
 const MIN_LEAF: usize = 6;
 /// Splits are sought between this many quantiles of each feature.
 const BINS: usize = 32;
-/// The features are the prediction, and at most this many of the inputs that move it most.
+/// The features are the prediction, the disagreement of a mixture, and at most this many of the inputs that move it most.
 const MAX_INPUTS: usize = 40;
 /// No scale falls below this share of the mean error.
-const FLOOR: f64 = 0.1;
+const FLOOR: f64 = 0.05;
 /// The mean on one side of a leaf is drawn towards that of both sides, with the weight of this many rows.
 const SIDE_PRIOR: f64 = 4.0;
 /// The forest is kept if it cuts the interval score at this coverage by this share.
@@ -212,12 +212,14 @@ fn features(task: &Task<'_>, held_out: &HeldOut, spans: &[f64]) -> Vec<Feature> 
             &Vec::from_iter(held_out.rows.iter().map(|&row| task.data.input(row)[input])),
         )
     };
-    inputs
-        .iter()
-        .take(MAX_INPUTS)
-        .map(column)
-        .chain([Feature::new(spans.len(), &held_out.values)])
-        .collect()
+    let (values, disagreements): (Vec<f64>, Vec<f64>) =
+        held_out.values.iter().map(|at| (at.value, at.disagreement)).unzip();
+    let mut features: Vec<Feature> = inputs.iter().take(MAX_INPUTS).map(column).collect();
+    features.push(Feature::new(spans.len(), &values));
+    if disagreements.iter().any(|&size| size > 0.0) {
+        features.push(Feature::new(spans.len() + 1, &disagreements));
+    }
+    features
 }
 
 fn scores(residuals: &[f64], scales: &[[f64; 2]]) -> Vec<f64> {

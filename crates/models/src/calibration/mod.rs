@@ -2,13 +2,15 @@
 
 mod domain;
 mod forest;
+mod gaps;
 mod groups;
 mod sensitivity;
 mod update;
 
 use runtime::bounds::Errors;
+use runtime::coding::Form;
 use runtime::function::{Smooth, Trend};
-use runtime::{Calibration, Function, Predictor};
+use runtime::{Calibration, Coding, Function, Predictor};
 
 pub(crate) use sensitivity::importance;
 pub(crate) use update::{Update, shows_drift, updated};
@@ -20,17 +22,47 @@ use crate::{Error, Task};
 const TREES: usize = 16;
 const FEW_TREES: usize = 8;
 
+/// The code of a category with more levels than this says too much about the outputs of its own rows to be a
+/// guide to their errors.
+const MAX_SCALE_LEVELS: usize = 30;
+
+/// Calibrates a predictor on the task's inputs as they are coded, and sets what the coding allows for gaps.
+pub(crate) fn calibrate_coded(
+    predictor: &Predictor,
+    coding: &mut Coding,
+    task: &Task<'_>,
+    held_out: &HeldOut,
+    suspects: &[usize],
+) -> Result<Calibration, Error> {
+    let has_many_levels = |&input: &usize| matches!(&coding.inputs[input].form, Form::Category { codes, .. } if codes.len() > MAX_SCALE_LEVELS);
+    let unfit: Vec<usize> = (0..coding.inputs.len()).filter(has_many_levels).collect();
+    let inputs = coding.apply(task.data.inputs)?;
+    let calibration = calibrate(predictor, &task.with_inputs(&inputs), held_out, suspects, &unfit)?;
+    gaps::set_spreads(coding, predictor, task)?;
+    gaps::set_shares(coding, &calibration, task)?;
+    Ok(calibration)
+}
+
+/// The local scale does not depend on the `unfit` inputs.
 pub(crate) fn calibrate(
     predictor: &Predictor,
     task: &Task<'_>,
     held_out: &HeldOut,
+    suspects: &[usize],
+    unfit: &[usize],
 ) -> Result<Calibration, Error> {
-    let residuals = held_out.residuals(task);
+    let in_full = held_out.residuals(task);
+    let trusted =
+        held_out.rows.iter().zip(&in_full).filter(|(row, _)| suspects.binary_search(row).is_err());
+    let largest = trusted.fold(0.0, |largest, (_, residual)| residual.abs().max(largest));
+    let residuals: Vec<f64> =
+        in_full.iter().map(|residual| residual.clamp(-largest, largest)).collect();
     let ranges = task.data.ranges();
     let slopes =
         sensitivity::steepest_slopes(predictor, task, &ranges, &held_out.rows, &residuals)?;
-    let spans: Vec<f64> =
+    let mut spans: Vec<f64> =
         slopes.iter().zip(&ranges).map(|(slope, (low, high))| slope * (high - low)).collect();
+    unfit.iter().for_each(|&input| spans[input] = 0.0);
     let distinct = held_out.distinct(task);
     let trees = match &predictor.function {
         Function::Kinky(_) | Function::Smooth(Smooth { trend: Trend::Polynomial(_), .. }) => {
@@ -44,13 +76,18 @@ pub(crate) fn calibrate(
             None => (None, residuals.clone()),
         };
     let (groups, widening) = groups::count_and_widening(task, &held_out.rows, &residuals);
-    scores.iter_mut().for_each(|score| *score *= widening);
+    for (score, residual) in scores.iter_mut().zip(in_full) {
+        let uncut =
+            if residual.abs() > largest && largest > 0.0 { residual.abs() / largest } else { 1.0 };
+        *score *= widening * uncut;
+    }
     let errors = Errors {
         rows: held_out.rows.clone(),
         residuals,
         scores,
         distinct,
         groups,
+        suspects: suspects.into(),
         ..Errors::default()
     };
     Ok(Calibration::new(errors, scale, Some(domain::fit(task, &held_out.units, slopes, ranges))))
@@ -61,14 +98,14 @@ impl HeldOut {
         self.rows
             .iter()
             .zip(&self.values)
-            .map(|(&row, value)| task.data.outputs[row] - value)
+            .map(|(&row, at)| task.data.outputs[row] - at.value)
             .collect()
     }
 
     /// The number of the rows that are not copies of one another, output included.
     fn distinct(&self, task: &Task<'_>) -> usize {
         if self.units.are_blocks {
-            return self.rows.len();
+            return self.rows.chunk_by(|a, b| a == b).count();
         }
         let key =
             |&row: &usize| (self.units.of_row[row], (task.data.outputs[row] as f32).to_bits());

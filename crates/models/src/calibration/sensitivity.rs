@@ -2,7 +2,8 @@
 
 use base::math::dot;
 use kernels::gather;
-use runtime::Predictor;
+use rayon::prelude::*;
+use runtime::{Coding, Predictor};
 
 use crate::{Error, Scores, Task};
 
@@ -22,7 +23,7 @@ const ROWS_PER_BIN: usize = 20;
 /// This many standard errors of the step between two bins may be noise.
 const NOISE: f64 = 2.0;
 
-fn random_inputs(task: &Task<'_>) -> Vec<f64> {
+pub(super) fn random_inputs(task: &Task<'_>) -> Vec<f64> {
     let mut rows =
         task.sample("sensitivity", (MAX_QUERIES / task.data.dimension).clamp(MIN_ROWS, MAX_ROWS));
     task.random("sensitivity order").shuffle(&mut rows);
@@ -30,18 +31,26 @@ fn random_inputs(task: &Task<'_>) -> Vec<f64> {
 }
 
 /// For each input, the RMS change of the value when that input is shuffled.
-pub(crate) fn importance(predictor: &Predictor, task: &Task<'_>) -> Result<Vec<f64>, Error> {
+pub(crate) fn importance(
+    predictor: &Predictor,
+    coding: Option<&Coding>,
+    task: &Task<'_>,
+) -> Result<Vec<f64>, Error> {
     let dimension = task.data.dimension;
     let queries = random_inputs(task);
-    let values = predictor.predict(&queries)?;
+    let predict = |queries: &[f64]| match coding {
+        Some(coding) => predictor.predict(&coding.apply(queries)?),
+        None => predictor.predict(queries),
+    };
+    let values = predict(&queries)?;
     let change = |input: usize| {
         let mut mixed = queries.clone();
         for at in (input..queries.len()).step_by(dimension) {
             mixed[at] = queries[(at + dimension) % queries.len()];
         }
-        Ok(Scores::of(&predictor.predict(&mixed)?, &values).rms_error)
+        Ok(Scores::of(&predict(&mixed)?, &values).rms_error)
     };
-    (0..dimension).map(change).collect()
+    (0..dimension).into_par_iter().map(change).collect()
 }
 
 /// The steepest slope along each input among the samples: the model's, plus any that it has clearly missed. It is 0 for an input that never varied.
@@ -74,7 +83,7 @@ pub(super) fn steepest_slopes(
             .max(UNSEEN_RISE * rms_error / (high - low))
             .min(base::check::LIMIT))
     };
-    ranges.iter().enumerate().map(steepest).collect()
+    ranges.par_iter().enumerate().map(steepest).collect()
 }
 
 /// The steepest slope of the mean residual that noise does not explain, against places from 0 to 1.

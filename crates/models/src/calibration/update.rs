@@ -3,6 +3,7 @@
 //! noise has drifted.
 
 use runtime::bounds::Errors;
+use runtime::function::Value;
 use runtime::{Calibration, Predictor};
 
 use crate::validation::{HeldOut, MAX_ERRORS};
@@ -26,9 +27,9 @@ struct Check {
     row: usize,
     output: f64,
     /// From before the batch was learnt.
-    before: f64,
+    before: Value,
     /// From after, with the row's unit left out.
-    left_out: f64,
+    left_out: Value,
 }
 
 /// What the bounds need to know of a batch that was learnt.
@@ -56,7 +57,7 @@ impl Update {
     ) -> Result<Self, Error> {
         let held = predictor.function.samples_held() as u64;
         let mut workspace = Default::default();
-        let check = |(&row, &left_out): (&usize, &f64)| {
+        let check = |(&row, &left_out): (&usize, &Value)| {
             let before = if task.rows() == 1 {
                 left_out
             } else {
@@ -86,8 +87,8 @@ impl Update {
     pub fn unlearnt(predictor: &Predictor, task: &Task<'_>) -> Result<Self, Error> {
         task.data.count()?;
         let samples = task.subset(&task.sample("calibration rows", Self::MAX_CHECKS));
-        let values = predictor.predict(&samples.inputs)?;
-        let check = |(row, (&output, value)): (usize, (&f64, f64))| Check {
+        let values = predictor.values(&samples.inputs)?;
+        let check = |(row, (&output, value)): (usize, (&f64, Value))| Check {
             row,
             output,
             before: value,
@@ -115,17 +116,18 @@ pub(crate) fn updated(calibration: &Calibration, updates: &[Update]) -> Calibrat
         let knows_rows = errors.rows.len() == errors.residuals.len();
         for check in &update.checks {
             let input = &update.inputs[check.row * update.dimension..][..update.dimension];
-            let score = |residual: f64, value: f64| {
+            let score = |residual: f64, value: Value| {
                 residual / calibration.scales(input, value)[usize::from(residual > 0.0)]
             };
             // The interval had already allowed for the row's distance from the data.
             let gap = domain.as_ref().map_or(0.0, |domain| domain.distance(input).gap);
-            let surprise = check.output - check.before;
+            let surprise = check.output - check.before.value;
             let surprise = score((surprise.abs() - gap).max(0.0).copysign(surprise), check.before);
-            let residual = check.output - check.left_out;
+            let residual = check.output - check.left_out.value;
             let now = score(residual, check.left_out);
             // A row that the model cannot fit even after learning its neighbours counts too.
-            let is_unfitted = check.left_out != check.before && now.abs() > surprise.abs();
+            let is_unfitted =
+                check.left_out.value != check.before.value && now.abs() > surprise.abs();
             errors.latest_scores.push(if is_unfitted { now } else { surprise });
             // More rows of a known group would flatter the bounds for a new one.
             if errors.groups == 0 {

@@ -9,10 +9,10 @@ use base::{Progress, UNWATCHED, check};
 use runtime::Error::NotKinky;
 use runtime::Function;
 
-use super::{CalibrationSource, Fitted};
+use super::{CalibrationSource, Fitted, coded};
 use crate::calibration::{self, Update};
 use crate::validation::{Units, leave_out};
-use crate::{Data, Error};
+use crate::{Data, Error, Metadata};
 
 /// The calibration is brought up to date after this many batches, so that they do not pile up.
 const MAX_PENDING: usize = 1024;
@@ -56,7 +56,9 @@ impl Fitted {
     /// Whether samples that it has not learnt miss their intervals so often that the function or its noise must
     /// have changed.
     pub fn shows_drift(&self, data: Data<'_>) -> Result<bool, Error> {
-        let task = self.recipe.task(data, &[], UNWATCHED);
+        let inputs = coded(&self.coding, data.inputs)?;
+        let data = Data { inputs: &inputs, dimension: self.predictor.function.dimension(), ..data };
+        let task = self.recipe.task(data, Metadata::default(), UNWATCHED);
         Ok(calibration::shows_drift(
             self.calibration()?,
             &Update::unlearnt(&self.predictor, &task)?,
@@ -74,7 +76,9 @@ impl Fitted {
         if !self.is_kinky() {
             return Err(NotKinky.into());
         }
-        self.recipe.check(data, groups)?;
+        self.recipe.check(data, Metadata { groups, ..Metadata::default() })?;
+        let inputs = coded(&self.coding, data.inputs)?;
+        let data = Data { inputs: &inputs, dimension: self.predictor.function.dimension(), ..data };
         let held = self.predictor.function.samples_held();
         if let Err(error) = self.learn_unchecked(data, groups, progress) {
             self.predictor.function.forget(held..usize::MAX)?;
@@ -98,7 +102,8 @@ impl Fitted {
                 crate::data::append_groups(known, self.rows, groups, data.outputs.len());
             }
             CalibrationSource::Earlier(earlier, updates) => {
-                let task = self.recipe.task(data, groups, progress);
+                let task =
+                    self.recipe.task(data, Metadata { groups, ..Metadata::default() }, progress);
                 let units = Units::for_update(&task);
                 let sorted = task.subset(&units.sorted_rows());
                 let is_known = already_learnt(&self.predictor.function, data)?;

@@ -4,16 +4,17 @@ mod learn;
 mod summary;
 mod variance;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use base::UNWATCHED;
 use runtime::file::TargetRef;
-use runtime::{Calibration, Function, Predictor, Target};
+use runtime::{Calibration, Coding, Function, Level, Predictor, Target};
 
 use crate::calibration::{self, Update};
 use crate::data::OwnedData;
 use crate::validation::{Units, leave_out};
-use crate::{Error, Estimate, Recipe};
+use crate::{Error, Estimate, Metadata, Recipe};
 pub use summary::{Envelope, EnvelopeKind, Hyperparameters, Summary};
 
 /// The paper's rule is validated on at most this many of its samples.
@@ -23,6 +24,8 @@ const OWN_ERRORS: usize = 2500;
 #[derive(Clone, Debug)]
 pub struct Fitted {
     recipe: Recipe,
+    /// Without one, it takes only numbers, and no gaps.
+    coding: Option<Coding>,
     predictor: Predictor,
     rows: usize,
     /// This and the next are computed when they are first needed, so that learning a sample stays cheap.
@@ -54,9 +57,15 @@ pub(crate) fn get_or_try_init<T>(
     Ok(cell.get_or_init(|| value))
 }
 
+/// Rows as a function takes them.
+pub(crate) fn coded<'a>(coding: &Option<Coding>, rows: &'a [f64]) -> Result<Cow<'a, [f64]>, Error> {
+    Ok(coding.as_ref().map_or(Ok(rows.into()), |coding| coding.apply(rows))?)
+}
+
 impl Fitted {
     pub(crate) fn new(
         recipe: &Recipe,
+        coding: Option<Coding>,
         predictor: Predictor,
         rows: usize,
         calibration: Calibration,
@@ -64,6 +73,7 @@ impl Fitted {
     ) -> Self {
         let calibration = Arc::new(calibration);
         Self {
+            coding,
             rows,
             calibration: calibration.clone().into(),
             importance: importance.into(),
@@ -80,6 +90,7 @@ impl Fitted {
     ) -> Self {
         Self {
             recipe: recipe.clone(),
+            coding: None,
             rows: predictor.function.samples_held(),
             predictor,
             calibration: OnceLock::new(),
@@ -90,8 +101,8 @@ impl Fitted {
     }
 
     pub(crate) fn from_stored(recipe: &Recipe, target: Target) -> Self {
-        let Target { predictor, calibration, rows, importance, groups } = target;
-        let mut fitted = Self::new(recipe, predictor, rows, calibration, importance);
+        let Target { coding, predictor, calibration, rows, importance, groups } = target;
+        let mut fitted = Self::new(recipe, coding, predictor, rows, calibration, importance);
         if let Function::Kinky(_) = fitted.predictor.function {
             fitted.source = CalibrationSource::OwnSamples(groups);
         }
@@ -100,6 +111,7 @@ impl Fitted {
 
     pub(crate) fn to_stored(&self) -> Result<TargetRef<'_>, Error> {
         Ok(TargetRef {
+            coding: self.coding.as_ref(),
             predictor: &self.predictor,
             calibration: self.calibration()?,
             rows: self.rows,
@@ -110,14 +122,30 @@ impl Fitted {
 
     /// The value at each query.
     pub fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
-        Ok(self.predictor.predict(queries)?)
+        Ok(self.predictor.predict(&coded(&self.coding, queries)?)?)
     }
 
     /// The value at each query with its bounds. The interval covers this share of new measurements. It is
     /// infinite if the model has fewer validation errors than [`errors_needed`](crate::errors_needed) for that.
     pub fn estimate(&self, queries: &[f64], coverage: f64) -> Result<Vec<Estimate>, Error> {
         let calibration = self.calibration()?;
-        Ok(self.predictor.estimate(queries, calibration, calibration.level(coverage)?)?)
+        self.estimate_with(queries, calibration, calibration.level(coverage)?)
+    }
+
+    fn estimate_with(
+        &self,
+        queries: &[f64],
+        calibration: &Calibration,
+        level: Level,
+    ) -> Result<Vec<Estimate>, Error> {
+        let inputs = coded(&self.coding, queries)?;
+        let mut estimates = self.predictor.estimate(&inputs, calibration, level)?;
+        if let (Some(coding), Cow::Owned(_)) = (&self.coding, &inputs) {
+            for (row, estimate) in queries.chunks(self.dimension()).zip(&mut estimates) {
+                coding.widen(row, estimate, level, &self.predictor.knowledge);
+            }
+        }
+        Ok(estimates)
     }
 
     /// The floor and the ceiling of the function at each query. Only `auto` and `lacki` have them.
@@ -128,13 +156,28 @@ impl Fitted {
             Function::Kinky(_) => &unused,
             _ => return Ok(None),
         };
-        let estimates = self.predictor.estimate(queries, calibration, unused.level(0.5)?)?;
+        let estimates = self.estimate_with(queries, calibration, unused.level(0.5)?)?;
         Ok(estimates.iter().map(|at| at.envelope).collect())
     }
 
     /// The number of inputs.
     pub fn dimension(&self) -> usize {
-        self.predictor.function.dimension()
+        self.coding
+            .as_ref()
+            .map_or(self.predictor.function.dimension(), |coding| coding.inputs.len())
+    }
+
+    /// Whether it answers queries that lack an input. The paper's rule does not, nor does a file of format 1 or 2.
+    pub fn takes_gaps(&self) -> bool {
+        self.coding.is_some()
+    }
+
+    /// The rows whose outputs it passed over as gross errors, in order.
+    pub fn suspects(&self) -> &[usize] {
+        match &self.source {
+            CalibrationSource::Earlier(calibration, _) => &calibration.errors().suspects,
+            CalibrationSource::OwnSamples(_) => &[],
+        }
     }
 
     /// Whether it is kinky inference, and so has an envelope and takes new samples.
@@ -175,7 +218,8 @@ impl Fitted {
             let samples = self.samples()?;
             calibration::importance(
                 &self.predictor,
-                &self.recipe.task(samples.data(), &[], UNWATCHED),
+                None,
+                &self.recipe.task(samples.data(), Metadata::default(), UNWATCHED),
             )
         };
         Ok(get_or_try_init(&self.importance, compute)?)
@@ -190,18 +234,29 @@ impl Fitted {
 
     /// The samples that it holds. Those of `auto` are exact only to rounding, with repeats averaged.
     pub(crate) fn samples(&self) -> Result<OwnedData, Error> {
+        let is_changed = |coding: &Coding| {
+            !coding.is_plain() || coding.inputs.iter().any(|input| input.had_gaps)
+        };
+        if self.coding.as_ref().is_some_and(is_changed) {
+            return Err(Error::RowsNotHeld);
+        }
         let (inputs, outputs) = self.predictor.function.samples()?;
         Ok(OwnedData {
             inputs,
             dimension: self.dimension(),
             outputs,
             groups: self.groups().to_vec(),
+            weights: Vec::new(),
         })
     }
 
     fn validate_on_own_samples(&self) -> Result<Calibration, Error> {
         let samples = self.samples()?;
-        let task = self.recipe.task(samples.data(), &samples.groups, UNWATCHED);
+        let task = self.recipe.task(
+            samples.data(),
+            Metadata { groups: &samples.groups, ..Metadata::default() },
+            UNWATCHED,
+        );
         let units = Units::for_calibration(&task).without_rare_copies();
         // The index leaves out a range of samples, so those of a unit must be neighbours in it. That may take a
         // second index.
@@ -215,6 +270,6 @@ impl Fitted {
         }
         let held_out =
             leave_out(reordered.as_ref().unwrap_or(&self.predictor), &task, units, OWN_ERRORS)?;
-        calibration::calibrate(&self.predictor, &task, &held_out)
+        calibration::calibrate(&self.predictor, &task, &held_out, &[], &[])
     }
 }

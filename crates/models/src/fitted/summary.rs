@@ -1,6 +1,7 @@
 //! What a fitted model has learnt, for people to read.
 
 use runtime::Function;
+use runtime::coding::Form;
 use runtime::function::{Kinky, Mixture, Smooth, Trend};
 use serde::Serialize;
 
@@ -26,6 +27,8 @@ pub struct Summary {
     pub knows_domain: bool,
     /// Rows that were added after the fit have shown that the function or its noise has changed.
     pub has_drifted: bool,
+    /// The number of rows whose outputs it passed over as gross errors.
+    pub suspect_rows: usize,
     /// For each input, the RMS change of the prediction when that input is shuffled.
     pub importance: Vec<f64>,
     /// Its parts in words, each with its share of the prediction.
@@ -103,7 +106,8 @@ impl Envelope {
     }
 }
 
-/// Learnt values in the data's own units. A method has only some of them.
+/// Learnt values in the data's own units. A method has only some of them. An entry for a category or a periodic
+/// input is NaN.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Hyperparameters {
     /// Of `gp` and `gl`, for each input. It is infinite for one that never varied.
@@ -162,6 +166,7 @@ impl Fitted {
             interval_is_local: calibration.scale.is_some(),
             knows_domain: calibration.domain.is_some(),
             has_drifted: calibration.errors().has_drifted,
+            suspect_rows: self.suspects().len(),
             importance: self.importance()?.to_vec(),
             parts,
             kinky_share,
@@ -194,6 +199,7 @@ impl Fitted {
             Function::Mixture(_) => {
                 let calibration = self.calibration()?;
                 let slopes = calibration.domain.as_ref().map_or(&[][..], |domain| &domain.slopes);
+                let slopes = &slopes[..slopes.len().min(self.dimension())];
                 let steepest = slopes.iter().copied().fold(0.0, f64::max);
                 Some(Envelope {
                     kind: EnvelopeKind::Learnt,
@@ -216,7 +222,8 @@ impl Fitted {
 
     /// The learnt values of the methods that fit one smooth function.
     pub fn hyperparameters(&self) -> Hyperparameters {
-        let Function::Smooth(Smooth { scaling, trend, learnt }) = &self.predictor.function else {
+        let Function::Smooth(Smooth { scaling, trend, learnt, .. }) = &self.predictor.function
+        else {
             return Hyperparameters::default();
         };
         let [amplitude, noise_variance, log_likelihood, radius] =
@@ -244,7 +251,15 @@ impl Fitted {
                 values.intercept = Some(line.intercept - base::math::dot(&slopes, &scaling.shifts));
                 values.slopes = Some(slopes);
             }
-            Trend::Zero => {}
+            _ => {}
+        }
+        for list in [&mut values.length_scales, &mut values.slopes].into_iter().flatten() {
+            list.truncate(self.dimension());
+            let inputs = self.coding.iter().flat_map(|coding| &coding.inputs);
+            let coded = list.iter_mut().zip(inputs).filter(|(_, input)| {
+                matches!(input.form, Form::Category { .. } | Form::Periodic(_))
+            });
+            coded.for_each(|(value, _)| *value = f64::NAN);
         }
         values
     }

@@ -141,9 +141,13 @@ impl Fit for GlMethod {
     type Function = GlFunction;
     const ABOUT: &'static str = "Kernel regression with Goldenshluger–Lepski selection";
 
-    fn fit(&self, &Task { data, seed, progress, .. }: &Task<'_>) -> Result<GlFunction, Error> {
+    fn fit(
+        &self,
+        &Task { data, weights, seed, progress, .. }: &Task<'_>,
+    ) -> Result<GlFunction, Error> {
         let settings = Settings { seed, ..self.settings(data)? };
-        let fit = settings.fit_watched(data.inputs, data.dimension, data.outputs, progress)?;
+        let fit =
+            settings.fit_weighted(data.inputs, data.dimension, data.outputs, weights, progress)?;
         let Predictor { scaling, kernel, centres, weights, offset, clip } = fit.predictor;
         let Kernel::Stationary(kernel) = kernel else {
             let scaling = (scaling.shifts, scaling.scales);
@@ -152,12 +156,20 @@ impl Fit for GlMethod {
         let mut sum = KernelSum::new(kernel, &centres, data.dimension, weights)?;
         (sum.offset, sum.clip) = (offset, clip);
         let learnt = [("radius".into(), fit.candidates[fit.chosen].radius)].into();
-        Ok(GlFunction::Stationary(Box::new(Smooth { scaling, trend: Trend::Kernels(sum), learnt })))
+        Ok(GlFunction::Stationary(Box::new(Smooth {
+            learnt,
+            ..Smooth::new(scaling, Trend::Kernels(sum))
+        })))
     }
 
     fn profile(&self, dimension: usize) -> Profile {
         let max_rows = if dimension == 1 { 20_000 } else { 2000 };
-        Profile { max_rows, calibration_rows: 300, needs_distinct_rows: true, ..Profile::default() }
+        Profile {
+            max_rows,
+            calibration_rows: 300,
+            needs_distinct_rows: true,
+            ..Profile::weighted()
+        }
     }
 
     fn ineffective_settings(&self) -> Vec<NoEffect> {

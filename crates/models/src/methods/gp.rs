@@ -1,14 +1,14 @@
 use base::Progress;
 use base::check::{self, NoEffect};
-use gp_baseline::{Kernel, MAX_SAMPLES, Prior, Shape};
+use gp_baseline::{Kernel, MAX_SAMPLES, Prior, Shape, Stopping};
 use runtime::function::Smooth;
 use serde::{Deserialize, Serialize};
 
 use super::{Fit, Function, Profile, Task, trends};
-use crate::data::thinned;
+use crate::data::{OwnedData, heavy_weight};
 use crate::{Data, Error, Scaling};
 
-/// The likelihood is maximised on at most this many samples, evenly spread through the data.
+/// The likelihood is maximised on at most this many random samples.
 const MAX_TUNING_ROWS: usize = 1200;
 /// Without a length scale to start from, a search starts from each of these shares of the default, on
 /// `FIRST_SEARCH_ROWS` rows, and the best is continued.
@@ -61,14 +61,17 @@ impl Fit for GpMethod {
     type Function = Function;
     const ABOUT: &'static str = "A Gaussian process";
 
-    fn fit(&self, &Task { data, progress, .. }: &Task<'_>) -> Result<Function, Error> {
+    fn fit(&self, task: &Task<'_>) -> Result<Function, Error> {
+        let Task { data, weights, .. } = *task;
         check::count("max_rows", self.max_rows.unwrap_or(1), 1, MAX_SAMPLES)?;
         let scaling = self.scaling(data.inputs, data.dimension)?;
         let output = self.scaling(data.outputs, 1)?;
         let scaled = Data { inputs: &scaling.apply(data.inputs), ..data };
-        let prior =
-            self.prior(Data { outputs: &output.apply(data.outputs), ..scaled }, progress)?;
-        let (trend, gp) = trends::posterior_mean(scaled, &prior, &output)?;
+        let prior = self.prior(&Task {
+            data: Data { outputs: &output.apply(data.outputs), ..scaled },
+            ..*task
+        })?;
+        let (trend, gp) = trends::posterior_mean(scaled, weights, &prior, &output)?;
         let unit = output.scales[0];
         let learnt = [
             ("amplitude", prior.amplitude * unit),
@@ -76,7 +79,7 @@ impl Fit for GpMethod {
             ("log_likelihood", gp.log_likelihood() - data.outputs.len() as f64 * unit.ln()),
         ];
         let learnt = learnt.map(|(name, value)| (name.into(), value)).into();
-        Ok(Function::Smooth(Smooth { scaling, trend, learnt }))
+        Ok(Function::Smooth(Smooth { scaling, trend, learnt, sample_weights: weights.into() }))
     }
 
     fn profile(&self, _dimension: usize) -> Profile {
@@ -85,7 +88,8 @@ impl Fit for GpMethod {
             max_rows: self.max_rows.unwrap_or(by_default).clamp(1, MAX_SAMPLES),
             calibration_rows: 300,
             needs_distinct_rows: self.optimise,
-            ..Profile::default()
+            merges_copies: self.optimise,
+            ..Profile::weighted()
         }
     }
 
@@ -114,8 +118,8 @@ impl GpMethod {
     }
 
     /// The prior for samples that are already scaled.
-    fn prior(&self, data: Data<'_>, progress: Progress<'_>) -> Result<Prior, Error> {
-        let Data { inputs, dimension, outputs } = data;
+    fn prior(&self, task: &Task<'_>) -> Result<Prior, Error> {
+        let Task { data: Data { dimension, outputs, .. }, progress, .. } = *task;
         let length_scale = self.length_scale.unwrap_or((dimension as f64).sqrt());
         let length_scales = match (&self.length_scales, self.length_scale) {
             (Some(_), Some(_)) => return Err(Error::Needs("length_scales", "no `length_scale`")),
@@ -123,7 +127,7 @@ impl GpMethod {
             (None, _) => vec![length_scale; if self.per_input { dimension } else { 1 }],
         };
         let kernel = Kernel { shape: self.kernel, length_scales };
-        let start =
+        let mut start =
             Prior { kernel, amplitude: self.amplitude, noise_variance: self.noise_variance };
         if !self.optimise {
             return Ok(start);
@@ -134,11 +138,22 @@ impl GpMethod {
             return Ok(start);
         }
         let tune = |prior: &Prior, max_rows: usize, progress: Progress<'_>| {
-            let inputs = thinned(inputs, dimension, max_rows);
-            let outputs = thinned(outputs, 1, max_rows);
-            let prior = prior.optimised_watched(&inputs, dimension, &outputs, progress)?;
-            Ok::<_, Error>((prior.fit(&inputs, dimension, &outputs)?.log_likelihood(), prior))
+            let OwnedData { inputs, outputs, weights, .. } =
+                task.subset(&task.sample("tuning", max_rows));
+            let prior = prior.optimised_watched(
+                &inputs,
+                dimension,
+                &outputs,
+                &weights,
+                Stopping::default(),
+                progress,
+            )?;
+            Ok::<_, Error>((
+                prior.fit_weighted(&inputs, dimension, &outputs, &weights)?.log_likelihood(),
+                prior,
+            ))
         };
+        start.noise_variance *= heavy_weight(task.weights);
         if self.length_scale.is_some() || self.length_scales.is_some() {
             return Ok(tune(&start, MAX_TUNING_ROWS, progress)?.1);
         }

@@ -66,6 +66,7 @@ impl Fit for LackiMethod {
     }
 
     fn profile(&self, _dimension: usize) -> Profile {
-        Profile { takes_monotone: true, ..Profile::default() }
+        // A row twice tells the rule no more than the row once, so all positive weights are alike to it.
+        Profile { takes_monotone: true, takes_weights: true, ..Profile::default() }
     }
 }

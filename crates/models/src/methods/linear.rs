@@ -18,14 +18,14 @@ impl Fit for LinearMethod {
     type Function = Function;
     const ABOUT: &'static str = "Least squares";
 
-    fn fit(&self, &Task { data, .. }: &Task<'_>) -> Result<Function, Error> {
+    fn fit(&self, &Task { data, weights, .. }: &Task<'_>) -> Result<Function, Error> {
         let scaling = Scaling::standard(data.inputs, data.dimension)?;
         let scaled = Data { inputs: &scaling.apply(data.inputs), ..data };
-        let trend = trends::linear(scaled, REACH, MIN_SPARE_ROWS)?;
-        Ok(Function::Smooth(Smooth { scaling, trend, learnt: Default::default() }))
+        let trend = trends::linear(scaled, weights, REACH, MIN_SPARE_ROWS)?;
+        Ok(Function::Smooth(Smooth::new(scaling, trend)))
     }
 
     fn profile(&self, _dimension: usize) -> Profile {
-        Profile { calibration_rows: 4000, ..Profile::default() }
+        Profile { calibration_rows: 4000, max_indicators: 400, ..Profile::weighted() }
     }
 }

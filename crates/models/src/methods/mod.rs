@@ -43,7 +43,7 @@ pub trait Fit: Clone + Default + Serialize + DeserializeOwned {
 }
 
 /// Teaches a fitted function the rows that were held out of its fit. It gets those rows, and then all.
-pub type Extend = fn(&mut Function, &Task<'_>, &Task<'_>) -> Result<(), Error>;
+pub type Extend = fn(Function, &Task<'_>, &Task<'_>) -> Result<Function, Error>;
 
 /// What a method can do, and what it costs.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +54,15 @@ pub struct Profile {
     pub calibration_rows: usize,
     /// It respects monotone inputs.
     pub takes_monotone: bool,
-    /// Copies of rows would mislead its tuning, so a table with many of them reaches it without.
+    /// It uses the task's weights.
+    pub takes_weights: bool,
+    /// Rows that are the same reach it as one row with their summed weight. Only the ratios of weights matter to it.
+    pub merges_copies: bool,
+    /// It passes over outputs that look like gross errors.
+    pub skips_gross_errors: bool,
+    /// The most levels of categories that get an input of their own, besides each category's code.
+    pub max_indicators: usize,
+    /// Near-copies of rows would mislead its tuning, so a table with many of them reaches it without.
     pub needs_distinct_rows: bool,
     /// With this, a large table needs only one fit.
     pub extend: Option<Extend>,
@@ -66,9 +74,20 @@ impl Default for Profile {
             max_rows: usize::MAX,
             calibration_rows: 1500,
             takes_monotone: false,
+            takes_weights: false,
+            merges_copies: false,
+            skips_gross_errors: false,
+            max_indicators: 24,
             needs_distinct_rows: false,
             extend: None,
         }
+    }
+}
+
+impl Profile {
+    /// That of a method which minimises a weighted sum of squares.
+    pub fn weighted() -> Self {
+        Self { takes_weights: true, merges_copies: true, ..Self::default() }
     }
 }
 
@@ -142,11 +161,16 @@ methods! {
 
 impl Default for Method {
     fn default() -> Self {
-        Self::Auto(AutoMethod {})
+        Self::Auto(AutoMethod::default())
     }
 }
 
 impl Method {
+    /// Whether it takes levels, times and missing inputs. The paper's rule takes the inputs as they are.
+    pub fn codes_inputs(&self) -> bool {
+        !matches!(self, Self::Lacki(_))
+    }
+
     /// The method of this name, with its default settings.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().into_iter().find(|method| method.name() == name)
@@ -158,6 +182,8 @@ impl Method {
         self.validate_on(&Task {
             data: Data { inputs: &vec![0.0; dimension], dimension, outputs: &[1.0] },
             groups: &[],
+            weights: &[],
+            kinds: &[],
             is_series: false,
             knowledge: &Knowledge::default(),
             seed: 0,

@@ -51,7 +51,7 @@ impl Fit for RbfnMethod {
         let inputs = scaling.apply(data.inputs);
         let centres = thinned(&inputs, data.dimension, max_centres);
         let mut network = Network::new(&centres, data.dimension, length_scale, 1)?;
-        network.fit(&inputs, data.outputs)?;
+        network.fit_weighted(&inputs, data.outputs, task.weights)?;
 
         let mut weights = network.weights()[0].clone();
         let offset = weights.pop().unwrap_or(0.0);
@@ -62,12 +62,12 @@ impl Fit for RbfnMethod {
             sum.clip = data.plausible_outputs();
         }
         let trend = Trend::Kernels(sum);
-        Ok(Function::Smooth(Smooth { scaling, trend, learnt: Default::default() }))
+        Ok(Function::Smooth(Smooth::new(scaling, trend)))
     }
 
     fn profile(&self, _dimension: usize) -> Profile {
         let max_rows = (MAX_ENTRIES / self.centres.saturating_add(1)).max(1);
         let max_rows = if self.length_scale.is_some() { max_rows } else { max_rows.min(MAX_ROWS) };
-        Profile { max_rows, ..Profile::default() }
+        Profile { max_rows, ..Profile::weighted() }
     }
 }

@@ -19,13 +19,14 @@ impl<'a> Lags<'a> {
         Self { schema, histories: HashMap::new(), rows: 0, backward_steps: 0 }
     }
 
-    /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model's inputs
-    /// are all known there, it appends them to `features` and returns true.
+    /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model can answer
+    /// there, it appends its inputs to `features` and returns true.
     pub fn push(&mut self, row: &[f64], position: Position, features: &mut Vec<f64>) -> bool {
         let schema = self.schema;
         if schema.lags == 0 {
-            let inputs =
-                row.get(..schema.inputs.len()).filter(|inputs| !inputs.iter().any(|x| x.is_nan()));
+            let inputs = row
+                .get(..schema.inputs.len())
+                .filter(|inputs| schema.takes_gaps || !inputs.iter().any(|x| x.is_nan()));
             return inputs.map(|inputs| features.extend(inputs)).is_some();
         }
         if position.starts_log {

@@ -28,6 +28,8 @@ pub struct Rows<'a> {
     pub values: &'a [f64],
     /// One for each row.
     pub positions: &'a [Position],
+    /// One for each row, or none.
+    pub weights: &'a [f64],
 }
 
 impl<'a> Rows<'a> {

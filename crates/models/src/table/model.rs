@@ -20,7 +20,9 @@ pub struct TableModel {
 impl From<Fitted> for TableModel {
     /// The columns get the names of those in a file without a header.
     fn from(fitted: Fitted) -> Self {
-        Self { schema: Schema::unnamed(fitted.dimension(), 1), fits: vec![fitted] }
+        let schema =
+            Schema { takes_gaps: fitted.takes_gaps(), ..Schema::unnamed(fitted.dimension(), 1) };
+        Self { schema, fits: vec![fitted] }
     }
 }
 
@@ -80,6 +82,7 @@ impl TableModel {
     pub fn stepper(&self, coverage: f64) -> Result<Stepper, Error> {
         let (origin, targets) = self.stored()?;
         let owned = |target: TargetRef<'_>| Target {
+            coding: target.coding.cloned(),
             predictor: target.predictor.clone(),
             calibration: target.calibration.clone(),
             rows: target.rows,
@@ -140,7 +143,8 @@ impl TableModel {
             if !lags.push(rows.row(row), position, &mut query) {
                 continue;
             }
-            check::row("query", &query, query.len()).map_err(|_| Error::Diverged { row })?;
+            check::rows_with_gaps("query", &query, query.len())
+                .map_err(|_| Error::Diverged { row })?;
             let measured = &rows.row(row)[self.schema.inputs.len()..];
             let mut values = Vec::new();
             for ((fit, evaluation), &measured) in

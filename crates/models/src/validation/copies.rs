@@ -1,10 +1,12 @@
 //! Finding rows whose inputs are the same, or nearly. A row's copy gives its answer away.
 
+use base::math::weight;
 use kernels::Scaling;
 use rayon::prelude::*;
 
+use super::merged::fingerprint;
 use super::units::renumber;
-use crate::data::{OwnedData, thinned};
+use crate::data::{OwnedData, entries, relative_weights, thinned};
 use crate::{Data, Task};
 
 /// Numbers that differ by this share are the same but for rounding to single precision.
@@ -134,7 +136,8 @@ impl<'a> Projection<'a> {
     }
 }
 
-/// Samples in which each input that was measured several times has one row, with the mean of its outputs.
+/// Samples in which each input that was measured several times has one row, with the mean of its outputs and the
+/// sum of their weights. With repeats or weights, their order depends on their inputs alone.
 pub(crate) struct Averages {
     pub samples: OwnedData,
     /// The measurements behind each row.
@@ -170,8 +173,10 @@ impl Averages {
             (labels, count) = super::units::number_by_value(labels.iter().zip(task.groups));
         }
         let outputs = task.data.outputs;
+        let is_weighted = count < task.rows() || !task.weights.is_empty();
         let mut first_rows = Vec::with_capacity(count);
         let mut counts = vec![0; count];
+        let mut weights = vec![0.0; count];
         // Offsets from the first output keep the mean of equal outputs exact.
         let mut offsets = vec![0.0; count];
         for (row, label) in labels.iter().map(|&label| label as usize).enumerate() {
@@ -179,17 +184,22 @@ impl Averages {
                 first_rows.push(row);
             }
             counts[label] += 1;
-            offsets[label] += outputs[row] - outputs[first_rows[label]];
+            weights[label] += weight(task.weights, row);
+            offsets[label] +=
+                weight(task.weights, row) * (outputs[row] - outputs[first_rows[label]]);
         }
-        let mut samples = task.subset(&first_rows);
-        for ((mean, offset), &count) in samples.outputs.iter_mut().zip(offsets).zip(&counts) {
-            *mean += offset / count as f64;
-        }
-        let squares = outputs
-            .iter()
-            .zip(&labels)
-            .map(|(y, &label)| (y - samples.outputs[label as usize]).powi(2));
+        let mean = |label: usize| outputs[first_rows[label]] + offsets[label] / weights[label];
+        let squares =
+            outputs.iter().zip(&labels).map(|(y, &label)| (y - mean(label as usize)).powi(2));
         let variance = squares.sum::<f64>() / (task.rows() - count).max(1) as f64;
-        Self { samples, counts, variance }
+
+        let mut order = Vec::from_iter(0..count);
+        if is_weighted && !task.is_series {
+            order.sort_by_cached_key(|&label| fingerprint(task.data.input(first_rows[label]), 0));
+        }
+        let mut samples = task.subset(&entries(&first_rows, &order));
+        samples.outputs = order.iter().map(|&label| mean(label)).collect();
+        samples.weights = relative_weights(&entries(&weights, &order));
+        Self { samples, counts: entries(&counts, &order), variance }
     }
 }

@@ -3,10 +3,13 @@
 use std::sync::Mutex;
 
 use rayon::prelude::*;
-use runtime::function::Workspace;
-use runtime::{Function, Predictor};
+use runtime::function::{Value, Workspace};
+use runtime::{Coding, Function, Predictor};
 
+use super::merged::merged;
 use super::{Averages, Units, own_errors, run_around, sample};
+use crate::coding::Coded;
+use crate::data::{capped_weights, entries};
 use crate::{Error, Method, Profile, Task};
 
 /// The most errors that a model keeps.
@@ -19,6 +22,8 @@ const MIN_FOLD: usize = 700;
 const MIN_UNITS: usize = 8;
 /// A table has many copies if they are this share of it, and their outputs agree.
 const MANY_COPIES: f64 = 0.1;
+/// Weighted errors are repeated this often on average, so that the lighter ones still appear.
+const DRAWS_PER_ERROR: usize = 3;
 
 /// What a fit is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +37,7 @@ pub(crate) enum Purpose {
 pub(crate) struct HeldOut {
     pub units: Units,
     pub rows: Vec<usize>,
-    pub values: Vec<f64>,
+    pub values: Vec<Value>,
 }
 
 /// How the model itself comes about.
@@ -95,27 +100,45 @@ impl Plan {
     }
 }
 
+/// A function, and the coding that gives its inputs.
+pub(crate) struct CodedFunction {
+    pub coding: Coding,
+    pub function: Function,
+}
+
 /// One fit, to as many of the task's rows as the method takes.
-fn fit_once(method: &Method, profile: &Profile, task: &Task<'_>) -> Result<Function, Error> {
+fn fit_once(method: &Method, profile: &Profile, task: &Task<'_>) -> Result<CodedFunction, Error> {
+    let mut coded = Coded::new(task, profile.max_indicators)?;
+    if profile.takes_weights {
+        coded = coded.with_gaps_weighted(task)?;
+    }
+    let task = coded.task(task);
+    let merged = profile.merges_copies.then(|| merged(&task)).flatten();
+    let task = merged.as_ref().map_or(task, |samples| task.on(samples));
     let has_only_copies = |averages: &Averages| {
         (averages.counts.len() as f64) < (1.0 - MANY_COPIES) * task.rows() as f64
             && averages.are_copies()
     };
-    let distinct =
-        profile.needs_distinct_rows.then(|| Averages::of_near_copies(task)).filter(has_only_copies);
-    let task = distinct.as_ref().map_or(*task, |averages| task.on(&averages.samples));
-    if task.rows() <= profile.max_rows {
-        return method.fit_function(&task);
-    }
-    method.fit_function(&task.on(&task.subset(&task.sample("rows", profile.max_rows))))
+    let distinct = profile
+        .needs_distinct_rows
+        .then(|| Averages::of_near_copies(&task))
+        .filter(has_only_copies);
+    let task = distinct.as_ref().map_or(task, |averages| task.on(&averages.samples));
+    let sampled = (task.rows() > profile.max_rows)
+        .then(|| task.subset(&task.sample("rows", profile.max_rows)));
+    let function =
+        method.fit_function(&sampled.as_ref().map_or(task, |samples| task.on(samples)))?;
+    Ok(CodedFunction { coding: coded.coding, function })
 }
 
-/// Fits a method, and predicts some of the rows from fits that have not seen them.
+/// Fits a method, and predicts some of the rows from fits that have not seen them. No fit sees the `suspects`, but
+/// they are predicted like any other row.
 pub(crate) fn fit_and_validate(
     method: &Method,
     task: &Task<'_>,
+    suspects: &[usize],
     purpose: Purpose,
-) -> Result<(Function, HeldOut), Error> {
+) -> Result<(CodedFunction, HeldOut), Error> {
     let profile = method.profile(task.data.dimension);
     let units = Units::for_calibration(task);
     let plan = Plan::new(task, &units, &profile);
@@ -126,6 +149,14 @@ pub(crate) fn fit_and_validate(
     if purpose == Purpose::FunctionOnly {
         jobs.truncate(1);
     }
+
+    let trusted = |is_wanted: &dyn Fn(usize) -> bool| {
+        let mut rows = plan.rows(is_wanted);
+        rows.retain(|row| suspects.binary_search(row).is_err());
+        task.subset(&rows)
+    };
+    let all = (!suspects.is_empty()).then(|| trusted(&|_| true));
+    let all = all.as_ref().map_or(*task, |samples| task.on(samples));
 
     let shares_done = Mutex::new(vec![0.0; jobs.len()]);
     let run = |(job, &fold): (usize, &Option<usize>)| {
@@ -141,18 +172,24 @@ pub(crate) fn fit_and_validate(
         }
         let task = Task { progress: &progress, ..*task };
         let Some(fold) = fold else {
-            return Ok((Some(fit_once(method, &profile, &task)?), Vec::new(), Vec::new()));
+            return Ok((
+                Some(fit_once(method, &profile, &Task { progress: &progress, ..all })?),
+                Vec::new(),
+                Vec::new(),
+            ));
         };
-        let function =
-            fit_once(method, &profile, &task.on(&task.subset(&plan.rows(|other| other != fold))))?;
+        let CodedFunction { coding, function } =
+            fit_once(method, &profile, &task.on(&trusted(&|other| other != fold)))?;
         let mut rows = plan.rows(|other| other == fold);
         rows.retain(|&row| units.counts(row));
-        let kept =
-            sample(rows.len(), MAX_ERRORS / plan.folds_used, &mut task.random("calibration rows"));
-        let rows: Vec<usize> = kept.into_iter().map(|at| rows[at]).collect();
+        let rows = task.sample_of(&rows, "calibration rows", MAX_ERRORS / plan.folds_used);
         let predictor = Predictor { function, knowledge: task.knowledge.clone() };
-        let values = predictor.predict(&task.subset(&rows).inputs)?;
-        Ok(((job == 0).then_some(predictor.function), rows, values))
+        let values = predictor.values(&coding.apply(&task.subset(&rows).inputs)?)?;
+        Ok((
+            (job == 0).then_some(CodedFunction { coding, function: predictor.function }),
+            rows,
+            values,
+        ))
     };
     let results: Vec<Result<_, Error>> =
         jobs.par_iter().with_max_len(1).enumerate().map(run).collect();
@@ -169,14 +206,45 @@ pub(crate) fn fit_and_validate(
         held_out.rows.extend(rows);
         held_out.values.extend(values);
     }
-    let mut function = model.ok_or(Error::TooFewToValidate)?;
+    let CodedFunction { coding, mut function } = model.ok_or(Error::TooFewToValidate)?;
     if let Some(extend) = profile.extend.filter(|_| plan.last_step == Final::ExtendFirst) {
-        extend(&mut function, &task.on(&task.subset(&plan.rows(|fold| fold == 0))), task)?;
+        let fold = trusted(&|fold| fold == 0);
+        let (fold_inputs, all_inputs) =
+            (coding.apply(&fold.inputs)?, coding.apply(all.data.inputs)?);
+        function = extend(
+            function,
+            &task.on(&fold).with_inputs(&fold_inputs),
+            &all.with_inputs(&all_inputs),
+        )?;
     }
     if plan.last_step == Final::Refit && !held_out.rows.is_empty() {
-        own_errors::allow_for(&function, task, &mut held_out)?;
+        own_errors::allow_for(
+            &function,
+            &task.with_inputs(&coding.apply(task.data.inputs)?),
+            &mut held_out,
+        )?;
     }
-    Ok((function, held_out))
+    let draws = draws_by_weight(&entries(task.weights, &held_out.rows), held_out.rows.len());
+    (held_out.rows, held_out.values) =
+        (entries(&held_out.rows, &draws), entries(&held_out.values, &draws));
+    Ok((CodedFunction { coding, function }, held_out))
+}
+
+/// The places of this many errors, each repeated in proportion to its weight, if they have weights.
+pub(super) fn draws_by_weight(weights: &[f64], count: usize) -> Vec<usize> {
+    if weights.is_empty() {
+        return (0..count).collect();
+    }
+    let weights = capped_weights(weights);
+    let rate =
+        (DRAWS_PER_ERROR * count).min(MAX_ERRORS).max(count) as f64 / weights.iter().sum::<f64>();
+    let mut draws = Vec::new();
+    let mut due = 0.5;
+    for (place, weight) in weights.iter().enumerate() {
+        due += rate * weight;
+        draws.resize(due as usize, place);
+    }
+    draws
 }
 
 /// Predicts at most `limit` of the task's rows with their units left out, which needs no further fit. They are
@@ -197,7 +265,7 @@ pub(crate) fn leave_out(
         let left_out = first_sample + run.start..first_sample + run.end;
         Ok(predictor.predict_without(left_out, task.data.input(order[place]), workspace)?)
     };
-    let values: Result<Vec<f64>, Error> = if places.len() > crate::FEW_ROWS {
+    let values: Result<Vec<Value>, Error> = if places.len() > crate::FEW_ROWS {
         places.par_iter().map_init(Workspace::default, value).collect()
     } else {
         let mut workspace = Workspace::default();

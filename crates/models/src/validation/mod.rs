@@ -3,6 +3,7 @@
 mod copies;
 mod cross;
 mod held_out;
+mod merged;
 mod own_errors;
 mod scores;
 mod units;
@@ -14,7 +15,10 @@ use base::random::Stream;
 
 pub(crate) use copies::Averages;
 pub use cross::cross_validate;
-pub(crate) use held_out::{HeldOut, MAX_ERRORS, Purpose, fit_and_validate, leave_out};
+pub(crate) use held_out::{
+    CodedFunction, HeldOut, MAX_ERRORS, Purpose, fit_and_validate, leave_out,
+};
+pub(crate) use merged::{fingerprint, independent_folds};
 pub use scores::{Evaluation, Scores};
 pub(crate) use units::Units;
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use runtime::Function;
-use runtime::function::Workspace;
+use runtime::function::{Value, Workspace};
 
 use super::HeldOut;
 use crate::{Error, Task};
@@ -24,16 +24,18 @@ pub(super) fn allow_for(
 ) -> Result<(), Error> {
     let own_values = values_without_own_sample(function, task, &held_out.rows)?;
     let outputs = || held_out.rows.iter().map(|&row| task.data.outputs[row]);
-    let [own, validated] = [&own_values, &held_out.values].map(|values| {
-        let mut sizes: Vec<f64> =
-            outputs().zip(values).map(|(y, value)| (y - value).abs()).collect();
-        sizes.sort_unstable_by(f64::total_cmp);
-        QUANTILES
-            .map(|share| sizes.get((share * sizes.len() as f64) as usize).copied().unwrap_or(0.0))
-    });
+    let [own, validated] =
+        [&own_values, &Vec::from_iter(held_out.values.iter().map(|at| at.value))].map(|values| {
+            let mut sizes: Vec<f64> =
+                outputs().zip(values).map(|(y, value)| (y - value).abs()).collect();
+            sizes.sort_unstable_by(f64::total_cmp);
+            QUANTILES.map(|share| {
+                sizes.get((share * sizes.len() as f64) as usize).copied().unwrap_or(0.0)
+            })
+        });
     if own.iter().zip(validated).any(|(&own, validated)| own > WORSE * validated) {
         let (min, max) = task.knowledge.bounds();
-        for ((y, value), own) in outputs().zip(&mut held_out.values).zip(own_values) {
+        for ((y, Value { value, .. }), own) in outputs().zip(&mut held_out.values).zip(own_values) {
             let own = own.max(min).min(max);
             *value = if (y - own).abs() > (y - *value).abs() { own } else { *value };
         }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use base::random::Stream;
 
 use super::copies::{Clusters, Projection};
-use crate::Task;
+use crate::{Data, Kind, Task};
 
 /// With fewer distinct inputs than this, new rows are taken to repeat them.
 pub(super) const FEW_INPUTS: usize = 10;
@@ -130,7 +130,8 @@ impl Units {
 
     /// Near-copies are one unit, unless their input recurs so often that new rows will repeat it too.
     fn of_inputs(task: &Task<'_>) -> Self {
-        let (labels, count) = Projection::new(task.data).near_copies();
+        let inputs = task.data.with_gaps_below_range();
+        let (labels, count) = Projection::new(Data { inputs: &inputs, ..task.data }).near_copies();
         let rows = labels.len();
         if count == rows {
             return Self { of_row: labels, count, are_blocks: false, surplus: Vec::new() };
@@ -145,8 +146,12 @@ impl Units {
             }
             outputs_vary |= outputs[row] as f32 != outputs[first_rows[label]] as f32;
         }
+        let has_only_levels = (0..task.data.dimension)
+            .all(|input| matches!(task.kind(input), Kind::Category(_) | Kind::Unused));
         let all_recur = outputs_vary
-            && (count < FEW_INPUTS || (count <= FEW_LEVELS.0 && rows >= FEW_LEVELS.1 * count));
+            && (has_only_levels
+                || count < FEW_INPUTS
+                || (count <= FEW_LEVELS.0 && rows >= FEW_LEVELS.1 * count));
         let limit = MIN_RECURRING.max(RECURRING_FACTOR * median(&sizes));
         let surplus = if all_recur { Vec::new() } else { surplus(&labels, &sizes, limit) };
         let first_row_of_unit = |(row, &label): (usize, &u32)| {

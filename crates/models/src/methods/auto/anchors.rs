@@ -35,7 +35,7 @@ pub(super) fn set(
         return Ok(());
     }
     let scaled = mixture.scaling.apply(&samples.inputs);
-    let anchored = samples.data().subset(&rows, &[]);
+    let anchored = samples.data().subset(&rows, &[], &[]);
     let values = function.values(&anchored.inputs)?;
     let misfits: Vec<f64> =
         anchored.outputs.iter().zip(values).map(|(y, at)| y - at.value).collect();

@@ -3,14 +3,14 @@
 use base::math::dot;
 
 /// A share below this is not worth its cost in each prediction.
-const MIN_SHARE: f64 = 0.03;
+const MIN_SHARE: f64 = 0.04;
 const SWEEPS: usize = 300;
 /// Errors are less alike on new data than on the rows that tuned the models. Adding this share to each
 /// model's own square spreads the mix more evenly.
-const SHRINKAGE: f64 = 0.25;
+const SHRINKAGE: f64 = 0.35;
 /// A tuned mix looks better on those rows than it is, so it must cut the plain model's RMS error by
 /// this share.
-const MIN_GAIN: f64 = 0.03;
+const MIN_GAIN: f64 = 0.015;
 
 /// Shares that sum to 1, from each model's errors on the same rows. The model `plain` gets them all
 /// unless a mix is clearly better.
@@ -26,6 +26,16 @@ pub(super) fn shares(errors: &[&[f64]], plain: Option<usize>) -> Vec<f64> {
         Some(plain) => (0..errors.len()).map(|model| f64::from(model == plain)).collect(),
         None => shares,
     }
+}
+
+/// The errors of a mix.
+pub(super) fn errors(errors: &[&[f64]], shares: &[f64]) -> Vec<f64> {
+    let mut mixed = vec![0.0; errors[0].len()];
+    errors
+        .iter()
+        .zip(shares)
+        .for_each(|(own, &share)| base::math::add_scaled(&mut mixed, share, own));
+    mixed
 }
 
 /// The shares that minimise a quadratic form, with none that is too small.

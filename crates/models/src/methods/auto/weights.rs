@@ -20,6 +20,13 @@ const REBUILD_EVERY: usize = 8;
 /// Tuning uses at most this many rows, and fewer where there are many inputs.
 const MAX_ROWS: usize = 40_000;
 const MAX_VALUES: usize = 400_000;
+/// The search starts from the best of these slopes, in deviations of the residuals for each of an input.
+const FIRST_SLOPES: [f64; 7] = [0.25, 0.5, 1.0, 2.0, 4.0, 12.0, 40.0];
+/// Fine detail is sought among this many rows that are neighbours along one input, if there are `MIN_DETAIL_ROWS`.
+const DETAIL_ROWS: usize = 2000;
+const MIN_DETAIL_ROWS: usize = 30;
+/// There is some if their residuals' steps have under this share of the mean square that noise would give them.
+const ALIKE: f64 = 0.6;
 
 /// The residuals that kinky inference is to learn, and how its weights are judged.
 #[derive(Clone, Copy)]
@@ -63,7 +70,9 @@ impl WeightSearch<'_> {
 
     fn errors(&self, index: &ki::Model, rows: &[usize]) -> Result<Vec<f64>, Error> {
         let values = self.folds.left_out_values(index, self.inputs, rows)?;
-        Ok(rows.iter().zip(values).map(|(&row, value)| self.out_of_fold[row] - value).collect())
+        let error =
+            |(&row, value): (&usize, f64)| self.folds.weighted(row, self.out_of_fold[row] - value);
+        Ok(rows.iter().zip(values).map(error).collect())
     }
 
     /// The best multiple of some slopes, among rising factors.
@@ -82,40 +91,84 @@ impl WeightSearch<'_> {
     }
 
     /// The tuned rule, and its errors on the rows on which the mix is chosen. `tick` is called at each step.
-    pub fn tune(
-        &self,
-        mixing_rows: &[usize],
-        tick: &dyn Fn() -> Result<(), Error>,
-    ) -> Result<(Rule, Vec<f64>), Error> {
+    pub fn tune(&self, tick: &dyn Fn() -> Result<(), Error>) -> Result<(Rule, Vec<f64>), Error> {
+        let mixing_rows = self.folds.mixing_rows();
         let rows =
             self.folds.sample("tuning", (MAX_VALUES / self.dimension).clamp(BATCH, MAX_ROWS));
         let inputs = gather(self.inputs, self.dimension, &rows);
         let [stored, out_of_fold] =
             [self.stored, self.out_of_fold].map(|values| gather(values, 1, &rows));
         let folds = &self.folds.subset(&rows);
-        let mut slopes = WeightSearch {
+        let sampled = WeightSearch {
             inputs: &inputs,
             stored: &stored,
             out_of_fold: &out_of_fold,
             folds,
             ..*self
-        }
-        .descend(tick)?;
-        if rows.len() < self.folds.rows() {
+        };
+        let is_sampled = rows.len() < self.folds.rows();
+        let spread = kernels::Scaling::standard(&stored, 1)?.scales[0];
+        let mut slopes =
+            sampled.descend(&vec![spread; self.dimension], &FIRST_SLOPES, spread, tick)?;
+        if is_sampled {
             // Denser samples bear a steeper slope.
             slopes = self.rescaled(&slopes, &[1.0, 1.5, 2.3, 3.5], mixing_rows)?;
         }
-        Ok((self.rule(&slopes), self.errors(&self.index(&slopes)?, mixing_rows)?))
+        let mut errors = self.errors(&self.index(&slopes)?, mixing_rows)?;
+        let square = |errors: &[f64]| base::math::dot(errors, errors);
+        if let Some(fine) =
+            self.slopes_of_fine_detail(spread, square(&errors) / errors.len() as f64)
+        {
+            // A sample of the rows may be too sparse to show the detail.
+            let factors = [0.5, 1.0, 2.0, 4.0];
+            let fine = match is_sampled {
+                true => self.rescaled(&fine, &factors, mixing_rows)?,
+                false => self.descend(&fine, &factors, spread, tick)?,
+            };
+            let finer_errors = self.errors(&self.index(&fine)?, mixing_rows)?;
+            if square(&finer_errors) < square(&errors) {
+                (slopes, errors) = (fine, finer_errors);
+            }
+        }
+        Ok((self.rule(&slopes), errors))
     }
 
-    fn descend(&self, tick: &dyn Fn() -> Result<(), Error>) -> Result<Vec<f64>, Error> {
+    /// Slopes that are steep along one input, if its neighbours alone predict clearly better than `mean_square`.
+    /// From gentle slopes the gradient does not lead there, since the detail looks like noise.
+    fn slopes_of_fine_detail(&self, spread: f64, mean_square: f64) -> Option<Vec<f64>> {
+        let count = self.stored.len().min(DETAIL_ROWS);
+        let along = |input: usize| {
+            let column = self.inputs[input..].iter().step_by(self.dimension).copied();
+            let mut samples: Vec<(f64, f64)> = column.zip(self.stored.iter().copied()).collect();
+            let order = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
+            let start = (samples.len() - count) / 2;
+            samples.select_nth_unstable_by(start, order);
+            samples[start..].select_nth_unstable_by(count - 1, order);
+            let samples = &mut samples[start..start + count];
+            samples.sort_unstable_by(order);
+            let steps = samples.windows(2).map(|pair| (pair[1].1 - pair[0].1).powi(2)).sum::<f64>()
+                / count as f64;
+            let spacing = (samples[count - 1].0 - samples[0].0) / count as f64;
+            (spacing > 0.0 && 0.5 * steps < ALIKE * mean_square)
+                .then(|| (steps, input, steps.sqrt() / spacing))
+        };
+        let inputs = (0..self.dimension).filter(|_| count >= MIN_DETAIL_ROWS);
+        let (_, input, slope) = inputs.filter_map(along).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut slopes = vec![0.1 * spread; self.dimension];
+        slopes[input] = slope.max(spread);
+        Some(slopes)
+    }
+
+    /// Follows the gradient from the best multiple of some slopes.
+    fn descend(
+        &self,
+        start: &[f64],
+        factors: &[f64],
+        spread: f64,
+        tick: &dyn Fn() -> Result<(), Error>,
+    ) -> Result<Vec<f64>, Error> {
         let order = self.folds.shuffled("batches");
-        let spread = kernels::Scaling::standard(self.stored, 1)?.scales[0];
-        let mut slopes = self.rescaled(
-            &vec![spread; self.dimension],
-            &[0.25, 0.5, 1.0, 2.0, 4.0],
-            &order[..order.len().min(BATCH / 2)],
-        )?;
+        let mut slopes = self.rescaled(start, factors, &order[..order.len().min(BATCH / 2)])?;
         let mut index = self.index(&slopes)?;
         let mut rows = order.iter().copied().cycle();
         let mut moments = vec![(0.0, 0.0); self.dimension];
@@ -164,6 +217,7 @@ impl WeightSearch<'_> {
             let fall = self.shares(slopes, input(floor), input(row), &mut down);
             let error = 0.5 * (self.stored[ceiling] + rise + self.stored[floor] - fall)
                 - self.out_of_fold[row];
+            let error = self.folds.weighted(row, self.folds.weighted(row, error));
             base::math::add_scaled(&mut gradient, error, &up);
             base::math::add_scaled(&mut gradient, -error, &down);
         }
