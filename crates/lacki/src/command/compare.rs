@@ -1,8 +1,8 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use models::Method;
 use models::validation::cross_validate;
+use models::{Data, Kind, Method, Recipe};
 
 use crate::coverage::Coverage;
 use crate::evaluate::{HEADINGS, scores};
@@ -26,15 +26,25 @@ pub struct Compare {
     options: Options,
 }
 
+/// The recipe for a model that has only the inputs at these places.
+fn on_inputs(recipe: &Recipe, places: &[usize]) -> Recipe {
+    let mut recipe = recipe.clone();
+    for inputs in [&mut recipe.knowledge.rising, &mut recipe.knowledge.falling] {
+        *inputs = inputs.iter().filter_map(|input| places.binary_search(input).ok()).collect();
+    }
+    recipe
+}
+
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let (schema, data) = self.source.read(&self.choice)?;
+        let (schema, data) = self.source.read(&self.choice, true)?;
         let samples = data.samples(&schema)?;
         ensure!(
             samples.len() >= MIN_ROWS,
             "5-fold cross-validation needs {MIN_ROWS} rows, but there are {}",
             samples.len()
         );
+        let kinds = schema.feature_kinds();
         let mut recipes = Vec::new();
         for method in Method::all() {
             let mut recipe = self.options.recipe(method, &schema)?;
@@ -46,6 +56,17 @@ impl Compare {
                     recipe.method.name()
                 ));
                 (recipe.knowledge.rising, recipe.knowledge.falling) = Default::default();
+            }
+            if !recipe.method.codes_inputs() {
+                if !kinds.iter().any(|kind| matches!(kind, Kind::Number | Kind::Periodic(_))) {
+                    note("lacki takes only numeric inputs, so it is not compared");
+                    continue;
+                }
+                if kinds.iter().any(|kind| *kind != Kind::Number)
+                    || samples.inputs.iter().any(|x| x.is_nan())
+                {
+                    note("lacki gets only the numeric inputs, with their medians in any gaps");
+                }
             }
             data.check_bounds(&samples, &recipe)?;
             note_sampling(&recipe.method, samples.len() - samples.len() / 5, samples.dimension);
@@ -60,7 +81,25 @@ impl Compare {
                 let label = format!("{name}, {method}");
                 let start = Instant::now();
                 let validated = watched(&label, |progress| {
-                    cross_validate(recipe, data, &samples.groups, self.coverage.share, progress)
+                    let coverage = self.coverage.share;
+                    if recipe.method.codes_inputs() {
+                        return cross_validate(
+                            recipe,
+                            data,
+                            samples.metadata(&kinds),
+                            coverage,
+                            progress,
+                        );
+                    }
+                    let (inputs, places) = data.numbers_only(&kinds);
+                    let data = Data { inputs: &inputs, dimension: places.len(), ..data };
+                    cross_validate(
+                        &on_inputs(recipe, &places),
+                        data,
+                        samples.metadata(&[]),
+                        coverage,
+                        progress,
+                    )
                 });
                 let (evaluation, folds) = validated.context(label)?;
                 results.push((

@@ -5,9 +5,11 @@ use models::{Method, TableModel};
 
 use crate::info::describe_validation;
 use crate::options::{Options, method_parser, with_settings};
-use crate::output::{note, watched};
+use crate::output::{note, short, watched};
 use crate::samples::{Choice, Source};
 use crate::store;
+
+const MAX_SUSPECTS_SHOWN: usize = 50;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,6 +47,22 @@ pub fn note_sampling(method: &Method, rows: usize, dimension: usize) {
     }
 }
 
+/// Names the lines, each with its value, whose targets the fit has passed over.
+fn note_suspects(target: &str, lines: &[String]) {
+    let shown = lines[..lines.len().min(MAX_SUSPECTS_SHOWN)].join(", ");
+    let which = match lines.len() {
+        0 => return,
+        1 => format!("1 value looks like a gross error, at line {shown}"),
+        count @ ..=MAX_SUSPECTS_SHOWN => {
+            format!("{count} values look like gross errors, at lines {shown}")
+        }
+        count => format!("{count} values look like gross errors, first at lines {shown}"),
+    };
+    note(format!(
+        "{target}: {which}. Such rows count in the interval, but are not fitted unless you give --set skip_gross_errors=false."
+    ));
+}
+
 impl Fit {
     pub fn run(self) -> Result<()> {
         ensure!(
@@ -53,23 +71,29 @@ impl Fit {
         );
         let method = with_settings(self.method, &self.set)?;
         store::check_replaceable(&self.output)?;
-        let (schema, table) = self.source.read(&self.choice)?;
+        let (schema, mut table) = self.source.read(&self.choice, method.codes_inputs())?;
         let samples = table.samples(&schema)?;
         let recipe = self.options.recipe(method, &schema)?;
         table.check_bounds(&samples, &recipe)?;
-        drop(table);
+        table.dataset.values = Vec::new();
+        let kinds = schema.feature_kinds();
         note_sampling(&recipe.method, samples.len(), samples.dimension);
 
         let mut fits = Vec::new();
         for (name, data) in schema.targets.iter().zip(samples.by_target()) {
-            let fit = watched(name, |progress| recipe.fit_groups(data, &samples.groups, progress))
-                .with_context(|| name.clone())?;
+            let fit =
+                watched(name, |progress| recipe.fit_with(data, samples.metadata(&kinds), progress))
+                    .with_context(|| name.clone())?;
             note(format!(
                 "{name}: {} on {} rows; {}",
                 recipe.method.name(),
                 fit.rows(),
                 describe_validation(&fit)?
             ));
+            let suspect = |&at: &usize| {
+                format!("{} ({})", table.dataset.line_of(samples.rows[at]), short(data.outputs[at]))
+            };
+            note_suspects(name, &Vec::from_iter(fit.suspects().iter().map(suspect)));
             fits.push(fit);
         }
         let model = TableModel { schema, fits };

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use models::{DEFAULT_COVERAGE, Envelope, EnvelopeKind, Fitted, Summary, TableModel};
+use models::{DEFAULT_COVERAGE, Envelope, EnvelopeKind, Fitted, Kind, Schema, Summary, TableModel};
 use serde_json::{Map, Value, json};
 
 use crate::coverage::OLD_BOUNDS;
@@ -33,7 +33,7 @@ impl Info {
         say(format!("method: {}", model.method()))?;
         for (fit, target) in model.fits.iter().zip(&model.schema.targets) {
             say(format!("\ntarget: {target}"))?;
-            describe(fit, &model.schema.feature_names())?;
+            describe(fit, &model.schema)?;
             if self.curve {
                 let mut rows = vec![vec!["noise bound".into(), "least constant".into()]];
                 rows.extend(
@@ -58,9 +58,15 @@ impl Info {
         let targets: Map<String, Value> =
             model.fits.iter().zip(&model.schema.targets).map(entry).collect::<Result<_>>()?;
         let (inputs, lags) = (model.schema.feature_names(), model.schema.lags);
+        let levels = |(name, kind): (&String, &Kind)| match kind {
+            Kind::Category(levels) => Some((name.clone(), json!(levels))),
+            _ => None,
+        };
+        let levels: Map<String, Value> =
+            model.schema.inputs.iter().zip(&model.schema.kinds).filter_map(levels).collect();
         say(format!(
             "{:#}",
-            json!({ "method": model.method(), "inputs": inputs, "lags": lags, "targets": targets })
+            json!({ "method": model.method(), "inputs": inputs, "levels": levels, "lags": lags, "targets": targets })
         ))
     }
 }
@@ -84,7 +90,8 @@ pub fn describe_validation(fit: &Fitted) -> Result<String> {
     ))
 }
 
-fn describe(fit: &Fitted, inputs: &[String]) -> Result<()> {
+fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
+    let (inputs, kinds) = (schema.feature_names(), schema.feature_kinds());
     let summary = &fit.summary()?;
     let Summary { rows, validation_rmse, importance, parts, knowledge, envelope, .. } = summary;
     say(format!("rows: {rows}\nvalidation RMSE: {}", short(*validation_rmse)))?;
@@ -104,6 +111,12 @@ fn describe(fit: &Fitted, inputs: &[String]) -> Result<()> {
     if summary.has_drifted {
         say(DRIFT)?;
     }
+    if summary.suspect_rows > 0 {
+        say(format!(
+            "rows not fitted, as their targets look like gross errors: {}",
+            summary.suspect_rows
+        ))?;
+    }
     for (name, bound) in [("min", knowledge.min), ("max", knowledge.max)] {
         bound.map_or(Ok(()), |bound| say(format!("{name}: {bound} (given)")))?;
     }
@@ -119,11 +132,18 @@ fn describe(fit: &Fitted, inputs: &[String]) -> Result<()> {
         let weight = envelope
             .as_ref()
             .and_then(|envelope| envelope.weights.get(input))
+            .filter(|_| kinds[input] == Kind::Number)
             .map_or(String::new(), |&weight| short(weight));
         let slopes = [("rising", &knowledge.rising), ("falling", &knowledge.falling)];
         let slope =
             slopes.into_iter().find(|slope| slope.1.contains(&input)).map_or("", |slope| slope.0);
-        rows.push(vec![inputs[input].clone(), short(importance[input]), weight, slope.into()]);
+        let remark = format!("{slope} {}", crate::samples::describe(&kinds[input]));
+        rows.push(vec![
+            inputs[input].clone(),
+            short(importance[input]),
+            weight,
+            remark.trim().into(),
+        ]);
     }
     say("").and_then(|()| table(&rows, 1))
 }

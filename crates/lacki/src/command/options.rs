@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use models::{Knowledge, Method, Recipe, Schema};
+use models::{Kind, Knowledge, Method, Recipe, Schema};
 
 use crate::samples::names;
 
@@ -98,6 +98,15 @@ impl Options {
         let falling = features(schema, &self.falling)?;
         if let Some(&both) = rising.iter().find(|input| falling.contains(input)) {
             bail!("{} cannot be both rising and falling", schema.feature_names()[both]);
+        }
+        let kinds = schema.feature_kinds();
+        let is_unordered =
+            |&&input: &&usize| matches!(kinds[input], Kind::Category(_) | Kind::Periodic(_));
+        if let Some(&input) = rising.iter().chain(&falling).find(is_unordered) {
+            bail!(
+                "{} is a category or wraps round, so it cannot be rising or falling",
+                schema.feature_names()[input]
+            );
         }
         let knowledge = Knowledge { rising, falling, min: self.min, max: self.max };
         knowledge.validate().map_err(|error| models::Error::from(error).renamed(OPTION_NAMES))?;

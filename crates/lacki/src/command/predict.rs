@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use models::table::Lags;
-use models::{Estimate, TableModel};
+use models::{Estimate, Kind, TableModel};
 use tables::{Reader, Writer};
 
 use crate::coverage::{Coverage, note_outside};
@@ -43,14 +43,25 @@ impl Predict {
         self.output.as_deref().map_or(Ok(()), store::check_fit_for_csv)?;
         let model = store::load(&self.model)?;
         let schema = &model.schema;
-        let needed =
-            [&schema.inputs[..], if schema.lags > 0 { &schema.targets } else { &[] }].concat();
+        let read = schema
+            .inputs
+            .iter()
+            .chain(schema.targets.iter().filter(|_| schema.lags > 0))
+            .enumerate();
+        let is_used = |column: usize| *schema.kind(column) != Kind::Unused;
+        let needed: Vec<String> = read
+            .clone()
+            .filter(|(column, _)| is_used(*column))
+            .map(|(_, name)| name.clone())
+            .collect();
         let (time, group) = series(schema);
         let mut reader = Reader::open(&self.data, &self.reading.layout_for(schema), &needed)?
             .with_series(time, group)?;
-        let columns =
-            needed.iter().map(|name| reader.column(name)).collect::<Result<Vec<_>, _>>()?;
-        reader.select(&columns)?;
+        let find = |(column, name): (usize, &String)| {
+            Ok((if is_used(column) { reader.column(name)? } else { 0 }, schema.kind(column)))
+        };
+        let columns = read.map(find).collect::<Result<Vec<_>>>()?;
+        reader.select(&numeric(&columns))?;
         self.coverage.note_limits(&model)?;
         let coverage = self.coverage.share;
         match &self.output {
@@ -62,11 +73,21 @@ impl Predict {
     }
 }
 
-/// Reads, predicts and writes one block of rows after another. `columns` are the model's, in its order.
+/// The places of those columns that hold numbers.
+fn numeric(columns: &[(usize, &Kind)]) -> Vec<usize> {
+    columns
+        .iter()
+        .filter(|column| matches!(column.1, Kind::Number | Kind::Periodic(_)))
+        .map(|column| column.0)
+        .collect()
+}
+
+/// Reads, predicts and writes one block of rows after another. `columns` are the model's, in its order, each with
+/// its place in the table.
 fn stream(
     model: &TableModel,
     mut reader: Reader,
-    columns: &[usize],
+    columns: &[(usize, &Kind)],
     coverage: f64,
     output: impl Write,
 ) -> Result<()> {
@@ -79,7 +100,7 @@ fn stream(
         bounds.chain(targets.iter().map(|target| format!("{target}_outside"))).collect();
     let others = targets.iter().map(String::as_str).chain(series(&model.schema).0);
     let others = others.filter_map(|name| reader.column(name).ok());
-    let numeric: Vec<usize> = others.chain(columns.iter().copied()).collect();
+    let numeric: Vec<usize> = others.chain(numeric(columns)).collect();
     let mut writer = Writer::new(output, &reader, &numeric, &added)?.with_flags(targets.len());
     let mut lags = Lags::new(&model.schema);
     let block = (BLOCK_CELLS / (reader.names().len() + model.fits[0].dimension())).max(1);
@@ -96,9 +117,9 @@ fn stream(
                 break;
             }
             row.clear();
-            columns
-                .iter()
-                .try_for_each(|&column| reader.number(column).map(|number| row.push(number)))?;
+            columns.iter().try_for_each(|&(column, kind)| {
+                reader.value(column, kind).map(|number| row.push(number))
+            })?;
             complete.push(lags.push(&row, position(reader.place()?), &mut queries));
             writer.hold(&reader)?;
         }

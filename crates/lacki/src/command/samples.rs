@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use models::table::{Order, Position, Rows, Samples};
-use models::{MAX_LAGS, Recipe, Schema};
-use tables::{Columns, Dataset, Layout, Place};
+use models::{Kind, MAX_LAGS, Recipe, Schema};
+use tables::{Columns, Dataset, Kinds, Layout, Place};
 
 use crate::output::note;
 
@@ -84,12 +84,21 @@ pub struct Choice {
     /// The columns to predict. A file without a header has the columns 1, 2 and so on
     #[arg(long, value_name = "COL,…", required = true)]
     target: Vec<String>,
-    /// The columns to predict from [default: all other numeric columns]
+    /// The columns to predict from [default: all others but ids and free text; for lacki, the numeric ones]
     #[arg(long, value_name = "COL,…", conflicts_with = "ignore")]
     inputs: Option<Vec<String>>,
     /// Columns that are not inputs
     #[arg(long, value_name = "COL,…")]
     ignore: Vec<String>,
+    /// Inputs whose numbers are codes for categories. Text needs no such word
+    #[arg(long, value_name = "COL,…")]
+    categorical: Vec<String>,
+    /// Inputs that wrap round, each with its period: hour=24,month=12,angle=360
+    #[arg(long, value_name = "COL=P,…")]
+    periodic: Vec<String>,
+    /// The column of weights. A row of weight 2 counts as that row twice, and one of weight 0 is left out
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
     /// For a dynamic system: add the targets at lags 1 to N, and the inputs at lags 0 to N
     #[arg(long, value_name = "N", default_value_t = 0)]
     lags: usize,
@@ -146,11 +155,14 @@ impl Source {
         Ok(Table { dataset, positions, order })
     }
 
-    /// Reads the inputs and targets of an existing model, and its groups if the table has them.
+    /// Reads the inputs and targets of an existing model, and its groups and weights if the table has them.
     pub fn read_for(&self, schema: &Schema) -> Result<Table> {
         let columns = Columns {
             targets: &schema.targets,
             inputs: Some(&schema.inputs),
+            kinds: Kinds::Known(&schema.kinds),
+            takes_gaps: schema.takes_gaps,
+            weight: schema.weight.as_deref(),
             time: series(schema).0,
             group: schema.group.as_deref(),
             may_lack_group: schema.lags == 0,
@@ -159,20 +171,28 @@ impl Source {
         self.table(&self.reading.layout_for(schema), columns, schema.lags)
     }
 
-    /// Reads the table of a new model, and says which inputs it has.
-    pub fn read(&self, choice: &Choice) -> Result<(Schema, Table)> {
+    /// Reads the table of a new model, and says which inputs it has. Only a method that `codes_inputs` gets text,
+    /// times and gaps.
+    pub fn read(&self, choice: &Choice, codes_inputs: bool) -> Result<(Schema, Table)> {
         let Choice { lags, time, group, .. } = choice;
         ensure!(*lags <= MAX_LAGS, "--lags is {lags}, but may be at most {MAX_LAGS}");
         ensure!(
-            time.is_some() || self.reading.time_format.is_none(),
-            "--time-format has no effect without --time"
+            codes_inputs || (choice.categorical.is_empty() && choice.periodic.is_empty()),
+            "--method lacki takes its inputs as they are, so it has no --categorical or --periodic"
         );
+        let categorical = names(&choice.categorical);
         let targets = names(&choice.target);
         ensure!(!targets.is_empty(), "--target names no column");
         let inputs = choice.inputs.as_deref().map(names);
         let columns = Columns {
             targets: &targets,
             inputs: inputs.as_deref(),
+            kinds: match codes_inputs {
+                true => Kinds::Any { categorical: &categorical, takes_times: *lags == 0 },
+                false => Kinds::Numbers,
+            },
+            takes_gaps: codes_inputs,
+            weight: choice.weight.as_deref(),
             ignore: &names(&choice.ignore),
             time: time.as_deref(),
             group: group.as_deref(),
@@ -180,7 +200,15 @@ impl Source {
         };
         let layout = self.reading.layout_for(&Schema::default());
         let table = self.table(&layout, columns, *lags)?;
-        let schema = Schema {
+        let has_times = table.dataset.kinds.iter().any(|kind| matches!(kind, Kind::Time { .. }));
+        ensure!(
+            time.is_some() || has_times || self.reading.time_format.is_none(),
+            "--time-format has no effect without --time, or an input in that form"
+        );
+        let mut schema = Schema {
+            kinds: table.dataset.kinds.clone(),
+            takes_gaps: codes_inputs,
+            weight: choice.weight.clone(),
             inputs: table.dataset.inputs.clone(),
             targets: table.dataset.targets.clone(),
             lags: *lags,
@@ -192,23 +220,88 @@ impl Source {
         };
         ensure!(
             schema.dimension() > 0,
-            "no numeric column is left to be an input; check --separator and --decimal"
+            "no column is left to be an input; check --separator and --decimal, or name one with --inputs"
         );
         models::check_size(table.positions.len(), schema.dimension())?;
-        note(format!("inputs: {}", schema.feature_names().join(", ")));
+        categorical
+            .iter()
+            .try_for_each(|name| input_named(&schema, name, "--categorical").map(drop))?;
+        names(&choice.periodic).iter().try_for_each(|entry| set_period(&mut schema, entry))?;
+        let described =
+            schema.features().zip(schema.feature_names()).map(
+                |((column, _), name)| match describe(schema.kind(column)) {
+                    kind if kind.is_empty() => name,
+                    kind => format!("{name} ({kind})"),
+                },
+            );
+        note(format!("inputs: {}", Vec::from_iter(described).join(", ")));
         Ok((schema, table))
     }
 }
 
+/// What an input holds, in words, unless it is plain numbers.
+pub fn describe(kind: &Kind) -> String {
+    match kind {
+        Kind::Number => String::new(),
+        Kind::Periodic(period) => format!("period {period}"),
+        Kind::Category(levels) if levels.len() == 1 => "1 level".into(),
+        Kind::Category(levels) => format!("{} levels", levels.len()),
+        Kind::Time { .. } => "times".into(),
+        Kind::Duration => "durations".into(),
+        Kind::Unused => "not used".into(),
+    }
+}
+
+/// The place of the input that an option names.
+fn input_named(schema: &Schema, name: &str, option: &str) -> Result<usize> {
+    let exact = schema.inputs.iter().position(|input| input == name);
+    let found = exact.or_else(|| {
+        schema.inputs.iter().position(|input| input.to_lowercase() == name.to_lowercase())
+    });
+    found.ok_or_else(|| anyhow!("{option} names {name:?}, which is not an input"))
+}
+
+/// Applies one `COL=P` of `--periodic`.
+fn set_period(schema: &mut Schema, entry: &str) -> Result<()> {
+    let parts = entry
+        .rsplit_once('=')
+        .and_then(|(name, period)| Some((name, period.trim().parse::<f64>().ok()?)));
+    let Some((name, period)) = parts.filter(|part| part.1 > 0.0 && part.1.is_finite()) else {
+        bail!("--periodic {entry}: expected a column and a positive period, such as hour=24");
+    };
+    let input = input_named(schema, name.trim().trim_matches('"'), "--periodic")?;
+    ensure!(
+        !matches!(schema.kinds[input], Kind::Category(_)),
+        "--periodic needs numbers, but {name:?} is a category"
+    );
+    ensure!(
+        !matches!(schema.kinds[input], Kind::Time { .. }),
+        "--periodic needs numbers, but {name:?} holds times, whose cycles are found anyway"
+    );
+    schema.kinds[input] = Kind::Periodic(period);
+    Ok(())
+}
+
 impl Table {
     pub fn rows(&self) -> Rows<'_> {
-        Rows { values: &self.dataset.values, positions: &self.positions }
+        Rows {
+            values: &self.dataset.values,
+            positions: &self.positions,
+            weights: &self.dataset.weights,
+        }
     }
 
-    /// Its complete rows, with their lags. There is at least one.
+    /// The rows that a model can use, with their lags. There is at least one.
     pub fn samples(&self, schema: &Schema) -> Result<Samples> {
         let samples = Samples::new(schema, self.rows(), &self.order)?;
         match (samples.len(), schema.lags) {
+            (0, _)
+                if !self.dataset.weights.is_empty()
+                    && self.dataset.weights.iter().all(|&weight| weight == 0.0) =>
+            {
+                bail!("every weight is zero")
+            }
+            (0, 0) if schema.takes_gaps => bail!("every row lacks a target, or has the weight 0"),
             (0, 0) => bail!("every row has a missing cell; leave sparse columns out with --ignore"),
             (0, lags) => bail!(
                 "no row has its {lags} lags; rows must be complete and at the time step of training, and rows \

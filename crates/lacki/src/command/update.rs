@@ -39,7 +39,7 @@ impl Update {
             let columns = |schema: &Schema| {
                 let (time, group) = crate::samples::series(schema);
                 let series = [time, group].map(|name| name.map(String::from));
-                (schema.inputs.clone(), schema.targets.clone(), series)
+                (schema.inputs.clone(), schema.kinds.clone(), schema.targets.clone(), series)
             };
             let before = columns(&model.schema);
             model = store::parse(&latest, &self.model)?;

@@ -1,8 +1,10 @@
+mod effects;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
-use models::{Data, Estimate, Fitted};
+use models::{Data, Estimate, Fitted, Kind};
 
 use crate::coverage::{Coverage, percent};
 use crate::samples::Source;
@@ -15,7 +17,8 @@ const MAP_SIDE: usize = 60;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-With one or two inputs it draws the fit and its bands, and otherwise measured against predicted.
+With one or two numeric inputs it draws the fit and its bands, and otherwise measured against predicted. Then come the
+residuals, and the effect of each input, the most important first.
 
 Example:
   lacki plot period.lacki pendulum.csv -o period.png")]
@@ -44,18 +47,31 @@ impl Plot {
         let samples = all.thinned(MAX_POINTS);
         self.coverage.note_limits(&model)?;
         let inputs = model.schema.feature_names();
+        let kinds = model.schema.feature_kinds();
+        let are_numbers = kinds.iter().all(|kind| matches!(kind, Kind::Number | Kind::Periodic(_)));
         let mut panels = Vec::new();
         for ((fit, target), data) in
             model.fits.iter().zip(&model.schema.targets).zip(samples.by_target())
         {
-            let view = View { fit, target, inputs: &inputs, data, coverage: self.coverage.share };
+            let view = View {
+                fit,
+                target,
+                inputs: &inputs,
+                kinds: &kinds,
+                data,
+                coverage: self.coverage.share,
+            };
             panels.extend(match inputs.len() {
-                1 => vec![view.line()?],
-                2 => view.maps()?,
+                1 if are_numbers => vec![view.line()?],
+                2 if are_numbers => view.maps()?,
                 _ => vec![view.parity()?],
             });
+            panels.push(view.residuals()?);
+            if inputs.len() > 1 || !are_numbers {
+                panels.extend(view.effects()?);
+            }
         }
-        let mut figure = Figure::new(2, panels);
+        let mut figure = Figure::new(if panels.len() > 6 { 3 } else { 2 }, panels);
         figure.banner = (samples.len() < all.len())
             .then(|| format!("{} of the {} rows are drawn", samples.len(), all.len()));
         let image = figure.render()?;
@@ -70,6 +86,7 @@ struct View<'a> {
     fit: &'a Fitted,
     target: &'a str,
     inputs: &'a [String],
+    kinds: &'a [Kind],
     data: Data<'a>,
     coverage: f64,
 }
@@ -77,6 +94,11 @@ struct View<'a> {
 fn spread(values: impl Iterator<Item = f64>, count: usize) -> Vec<f64> {
     let (low, high) = models::range(values);
     (0..count).map(|step| low + (high - low) * step as f64 / (count - 1) as f64).collect()
+}
+
+/// A row with a gap has no place on an axis of that input.
+fn known_points(xs: impl Iterator<Item = f64>, ys: impl Iterator<Item = f64>) -> Mark {
+    Mark::Points(xs.zip(ys).filter(|(x, y)| !x.is_nan() && !y.is_nan()).collect())
 }
 
 impl View<'_> {
@@ -107,7 +129,7 @@ impl View<'_> {
             .with(
                 "measured",
                 Colour::GREY,
-                Mark::Points(self.column(0).zip(self.data.outputs.iter().copied()).collect()),
+                known_points(self.column(0), self.data.outputs.iter().copied()),
             )
             .with("prediction", Colour::BLUE, Mark::Line(line, Stroke::Solid)))
     }
@@ -129,7 +151,7 @@ impl View<'_> {
             .with(
                 "measured",
                 Colour::GREY,
-                Mark::Points(self.column(0).zip(self.column(1)).collect()),
+                known_points(self.column(0), self.column(1)),
             )
         };
         let mut panels = vec![map("prediction", |at| at.value), self.parity()?];
@@ -163,6 +185,21 @@ impl View<'_> {
                 Colour::BLACK,
                 Mark::Line(ends.iter().map(|&x| (x, x)).collect(), Stroke::Dashed),
             ))
+    }
+
+    fn residuals(&self) -> Result<Panel> {
+        let values = self.fit.predict(self.data.inputs)?;
+        let points =
+            values.iter().zip(self.data.outputs).map(|(&value, y)| (value, y - value)).collect();
+        let zero = spread(values.iter().copied(), 2).into_iter().map(|x| (x, 0.0)).collect();
+        let x = Axis::linear(format!("predicted {}", self.target));
+        Ok(Panel::new(
+            format!("{}: residuals", self.target),
+            x,
+            Axis::linear("measured less predicted"),
+        )
+        .with("", Colour::GREY, Mark::Points(points))
+        .with("", Colour::BLACK, Mark::Line(zero, Stroke::Dashed)))
     }
 
     fn interval_name(&self) -> String {
