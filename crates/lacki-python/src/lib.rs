@@ -1,5 +1,6 @@
 //! The compiled half of the Python package. `python/lacki` gives it scikit-learn's conventions.
 
+mod columns;
 mod flight;
 mod model;
 mod work;
@@ -49,6 +50,8 @@ fn settings_named<T: serde::de::DeserializeOwned>(
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::columns::{is_free_text, is_id, level_name};
     #[pymodule_export]
     use crate::flight::simulate;
     #[pymodule_export]

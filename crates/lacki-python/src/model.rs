@@ -9,11 +9,12 @@ use models::{
     Schema, TableModel,
 };
 use numpy::ndarray::Array3;
-use numpy::{IntoPyArray, PyArray3, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyFileExistsError;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
+use crate::columns::{Column, column_of, kind_of};
 use crate::work::{Place, run, run_to_commit};
 use crate::{PARAMETER_NAMES, refused, refused_setting, settings, settings_named};
 
@@ -23,8 +24,8 @@ const BRIEF: usize = 1 << 29;
 const BLOCK_SECONDS: f64 = 0.5;
 
 type Matrix<'py> = PyReadonlyArray2<'py, f64>;
-/// Inputs, targets, and the name of each row's group, or no names.
-type Samples<'py> = (Matrix<'py>, Matrix<'py>, Vec<String>);
+/// Inputs, targets, the name of each row's group or no names, and each row's weight or none.
+type Samples<'py> = (Matrix<'py>, Matrix<'py>, Vec<String>, PyReadonlyArray1<'py, f64>);
 /// Samples, a new recipe if there is one, and the number of threads.
 type NewSamples<'py> = (Samples<'py>, Option<Bound<'py, PyAny>>, usize);
 /// By quantity, row and target.
@@ -40,10 +41,10 @@ fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
     matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), <[f64]>::to_vec)
 }
 
-fn batch((inputs, targets, groups): &Samples<'_>) -> Batch {
+fn batch((inputs, targets, groups, weights): &Samples<'_>) -> Batch {
     let targets = targets.as_array().columns().into_iter().map(|column| column.to_vec()).collect();
     let groups = groups.iter().map(|name| base::random::label(name.as_bytes())).collect();
-    Batch { inputs: rows(inputs), targets, groups }
+    Batch { inputs: rows(inputs), targets, groups, weights: weights.as_array().to_vec() }
 }
 
 impl From<OnlineModel> for Model {
@@ -93,7 +94,7 @@ impl Model {
         let (py, queries) = (queries.py(), rows(queries));
         let answers = self.read(py, place, move |model, progress| {
             let width = model.fits[0].dimension();
-            let count = base::check::rows("X", &queries, width)?;
+            let count = base::check::rows_with_gaps("X", &queries, width)?;
             let mut answers = Array3::zeros((N, count, model.fits.len()));
             let (start, mut done, mut block) = (Instant::now(), 0, FEW_ROWS);
             while done < count && progress(done as f64 / count as f64).is_continue() {
@@ -152,15 +153,18 @@ impl Model {
     fn fit(
         recipe: &Bound<'_, PyAny>,
         samples: Samples<'_>,
-        columns: (Vec<String>, Vec<String>, Vec<usize>),
+        columns: (Vec<String>, Vec<Column>, Vec<String>, Vec<usize>),
         starts_stream: bool,
         threads: usize,
     ) -> PyResult<Self> {
         let py = recipe.py();
         let recipe = recipe_of(recipe)?;
         let samples = batch(&samples);
-        let (inputs, targets, time_valued) = columns;
-        let schema = Schema { inputs, targets, time_valued, ..Schema::default() };
+        let (inputs, kinds, targets, time_valued) = columns;
+        let kinds = kinds.into_iter().map(kind_of).collect();
+        let takes_gaps = recipe.method.codes_inputs();
+        let schema =
+            Schema { inputs, kinds, takes_gaps, targets, time_valued, ..Schema::default() };
         run(py, Place::Threads(threads), move |progress| {
             let fitted = OnlineModel::fit(&recipe, schema, samples, starts_stream, progress);
             Ok(fitted.map_err(refused_setting)?.into())
@@ -238,6 +242,20 @@ impl Model {
     /// The columns, counted among the inputs and then the targets, that were dates or durations.
     fn time_valued(&self, py: Python<'_>) -> PyResult<Vec<usize>> {
         self.read(py, Place::Here, |model, _| Ok(model.schema.time_valued.clone()))
+    }
+
+    /// What each of its inputs holds, lags included.
+    fn kinds(&self, py: Python<'_>) -> PyResult<Vec<Column>> {
+        self.read(py, Place::Here, |model, _| {
+            Ok(model.schema.feature_kinds().into_iter().map(column_of).collect())
+        })
+    }
+
+    /// For each target, the rows that the fit passed over as gross errors.
+    fn suspects(&self, py: Python<'_>) -> PyResult<Vec<Vec<usize>>> {
+        self.read(py, Place::Here, |model, _| {
+            Ok(model.fits.iter().map(|fit| fit.suspects().to_vec()).collect())
+        })
     }
 
     fn values<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, check_X_y, validate_data
 
+from ._columns import Categorical, Kind, Periodic, coded, columns_of, kinds_of
 from ._convert import (
     Array,
     Seed,
@@ -25,6 +26,7 @@ from ._convert import (
     plain,
     seed_of,
     target_names,
+    weights_of,
 )
 from ._native import FEW_ROWS, Model
 
@@ -39,56 +41,99 @@ class Regressor(RegressorMixin, BaseEstimator):
     #: For each parameter of the method itself, its name in a manifest.
     _keys: ClassVar[dict[str, str]] = {}
 
+    categorical: Categorical = None
+    periodic: Periodic = None
     bounds: Bounds | None
     time_series: bool
     random_state: Seed
     n_jobs: int | None
     n_features_in_: int
     _model: Model
+    #: Whether an array of numbers needs no coding, since no input is a category or unused.
+    _takes_arrays: bool = True
     _is_flat: bool
     _fitted_with: list[Any]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = self._codes_inputs()
         return tags
+
+    def _codes_inputs(self) -> bool:
+        """Whether it takes text and gaps. The paper's rule takes its inputs as they are."""
+        return getattr(self, "method", getattr(self, "_method", None)) != "lacki"
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit the model. If this fails or is interrupted, the regressor stays as it was.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
+            Except for `LackiRegressor`, it may hold categories, text, dates and missing values. An id
+            or free text is passed over, with a warning.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
             Each target is fitted alone, in its own units.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A row of weight 2 counts as that row twice, and one of weight 0 is left out.
         groups : array-like of shape (n_samples,), default=None
             A label for each row, such as its subject or its run. Validation leaves out whole groups,
             so the bounds are those for a new group.
         """
-        self.__dict__ = self._fitted_state(X, y, groups, starts_stream=False)
+        self.__dict__ = self._fitted_state(X, y, sample_weight, groups, starts_stream=False)
         return self
 
     def _fitted_state(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, starts_stream: bool
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None,
+        groups: ArrayLike | None,
+        starts_stream: bool,
     ) -> dict[str, Any]:
         """The attributes of a fitted copy. Taking them all at once leaves no half-fitted state."""
         new = copy.copy(self)
-        inputs, targets, times = new._samples(X, y, reset=True)
+        inputs, kinds = new._inputs(X, reset=True)
+        inputs, targets, target_times = new._with_targets(inputs, y)
+        times = [
+            k for k, kind in enumerate(kinds) if kind.name in ("time", "duration")
+        ] + target_times
         new._is_flat = targets.ndim == 1
         targets = targets.reshape(len(inputs), -1)
         features = list(getattr(new, "feature_names_in_", numbered(new.n_features_in_)))
-        columns = (features, target_names(y, targets.shape[1], features), times)
-        samples = (inputs, targets, group_names(groups, len(inputs)))
-        new._model = Model.fit(new._recipe(), samples, columns, starts_stream, new._threads())
-        new._fitted_with = new._settings()
+        columns = (features, kinds, target_names(y, targets.shape[1], features), times)
+        samples = (
+            inputs,
+            targets,
+            group_names(groups, len(inputs)),
+            weights_of(weights, len(inputs)),
+        )
+        new._adopt(Model.fit(new._recipe(), samples, columns, starts_stream, new._threads()))
         *_, rows, most = new._model.describe()
         if rows > most:
             message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
             warnings.warn(message, stacklevel=3)
+        if unused := [
+            name for name, kind in zip(features, kinds, strict=True) if kind.name == "unused"
+        ]:
+            warnings.warn(f"the columns {unused} are left out, as ids or free text", stacklevel=3)
+        if suspects := sorted({row for rows in new._model.suspects() for row in rows}):
+            message = f"targets that look like gross errors are not fitted: {len(suspects)}, in the rows {suspects[:20]}"
+            warnings.warn(f"{message}; see `suspect_rows_` and `skip_gross_errors`", stacklevel=3)
         return dict(vars(new))
+
+    def _adopt(self, model: Model) -> None:
+        self._model, self._fitted_with = model, self._settings()
+        self._takes_arrays = all(name not in ("category", "unused") for name, *_ in model.kinds())
 
     def _settings(self) -> list[Any]:
         """The values of the parameters that shape the model."""
@@ -200,7 +245,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def _unnamed(self, X: ArrayLike) -> Array | None:
         """``X`` if it needs none of scikit-learn's checks, which cost far more than one query."""
-        array = None if "feature_names_in_" in vars(self) else numbers(X)
+        array = None if "feature_names_in_" in vars(self) or not self._takes_arrays else numbers(X)
         return array if array is not None and array.shape[1:] == (self.n_features_in_,) else None
 
     def _check_times(self, columns: list[int]) -> None:
@@ -211,31 +256,49 @@ class Regressor(RegressorMixin, BaseEstimator):
                 "convert them to the unit of those numbers, or fit it again"
             )
 
+    def _inputs(self, X: ArrayLike, reset: bool) -> tuple[Array, list[Kind]]:
+        """``X`` as numbers, and what its columns hold. With ``reset``, that is found out afresh."""
+        columns = columns_of(X)
+        gaps = "allow-nan" if self._codes_inputs() else True
+        if columns is None:
+            array = validate_data(self, X, dtype=np.float64, ensure_all_finite=gaps, reset=reset)
+            if not reset and self._takes_arrays:
+                return array, []
+            columns = list(array.T)
+        else:
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        if not reset:
+            kinds = [Kind(*kind) for kind in self._model.kinds()]
+        else:
+            names = list(getattr(self, "feature_names_in_", map(str, range(len(columns)))))
+            kinds = kinds_of(columns, names, self.categorical, self.periodic, self._codes_inputs())
+        return check_array(
+            coded(columns, kinds), ensure_all_finite=gaps, input_name="X", estimator=self
+        ), kinds
+
     def _queries(self, X: ArrayLike) -> tuple[Array, int]:
         self._fitted()
         queries = self._unnamed(X)
         if queries is None:
-            X, times = in_seconds(X)
-            queries = validate_data(self, X, dtype=np.float64, reset=False)
-            self._check_times(times)
+            queries, _ = self._inputs(X, reset=False)
         return _aligned(queries), self._threads(len(queries))
 
-    def _samples(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Array, Array, list[int]]:
-        """The inputs, the targets, and which of their columns held times."""
-        inputs, targets = (None, None) if reset else (self._unnamed(X), numbers(y))
+    def _with_targets(self, inputs: Array, y: ArrayLike) -> tuple[Array, Array, list[int]]:
+        """The inputs, the targets, and which columns of the targets held times."""
+        targets = numbers(y) if self.__sklearn_is_fitted__() else None
         times: list[int] = []
-        if (
-            inputs is None
-            or targets is None
-            or targets.ndim > 2
-            or targets.shape[:1] != (len(inputs),)
-        ):
-            (X, times), (y, target_times) = in_seconds(X), in_seconds(y)
-            inputs, targets = validate_data(
-                self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, reset=reset
+        if targets is None or targets.ndim > 2 or targets.shape[:1] != (len(inputs),):
+            y, times = in_seconds(y)
+            inputs, targets = check_X_y(
+                inputs,
+                y,
+                ensure_all_finite=False,
+                multi_output=True,
+                y_numeric=True,
+                estimator=self,
             )
-            times += [self.n_features_in_ + k for k in target_times]
-        return _aligned(inputs), _aligned(np.asarray(targets, dtype=np.float64)), times
+        targets = np.asarray(targets, dtype=np.float64)
+        return _aligned(inputs), _aligned(targets), [self.n_features_in_ + k for k in times]
 
     def _shaped(self, answers: Array, quantity: int) -> Array:
         return answers[quantity, :, 0] if self._is_flat else answers[quantity]

@@ -59,6 +59,18 @@ def group_names(groups: Any, rows: int) -> list[str]:
     return [str(label) for label in labels.ravel()]
 
 
+def weights_of(sample_weight: Any, rows: int) -> Array:
+    """A weight for each row, or nothing without weights."""
+    if sample_weight is None:
+        return np.empty(0)
+    weights = np.array(sample_weight, dtype=np.float64)
+    if weights.shape not in [(), (rows,)]:
+        raise ValueError(
+            f"`sample_weight` has the shape {weights.shape}, but must have {rows} weights"
+        )
+    return np.broadcast_to(weights, rows).copy()
+
+
 def numbered(count: int) -> list[str]:
     """The names that the command gives to the columns of a file without a header."""
     return [str(k + 1) for k in range(count)]
@@ -67,7 +79,7 @@ def numbered(count: int) -> list[str]:
 def in_seconds(data: Any) -> tuple[Any, list[int]]:
     """The data with dates as seconds since 1970 and durations as seconds, and the columns that were so.
 
-    Left as they are, they would become numbers in whichever unit they happen to be stored.
+    Left as they are, they would become numbers in whichever unit they happen to be stored. NaT becomes NaN.
     """
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError("the input has masked entries")
@@ -75,9 +87,9 @@ def in_seconds(data: Any) -> tuple[Any, list[int]]:
         array = np.asarray(data)
         if array.dtype.kind == "O":
             return _objects_in_seconds(data, array)
-        data = array if _is_time(array.dtype) else data
+        data = array if is_time(array.dtype) else data
     if hasattr(data, "columns") and hasattr(data, "dtypes"):
-        places = [k for k, kind in enumerate(data.dtypes) if _is_time(kind)]
+        places = [k for k, kind in enumerate(data.dtypes) if is_time(kind)]
         if not places:
             return data, []
         columns = [
@@ -85,20 +97,18 @@ def in_seconds(data: Any) -> tuple[Any, list[int]]:
         ]
         converted = [in_seconds(column)[0] for column in columns]
         return type(data)(dict(zip(data.columns, map(np.asarray, converted), strict=True))), places
-    if not _is_time(getattr(data, "dtype", None)):
+    if not is_time(getattr(data, "dtype", None)):
         return data, []
     # pandas gives dates that have a zone as objects, unless it is asked for their instants.
     is_zoned = getattr(data.dtype, "tz", None) is not None
     array = data.to_numpy("datetime64[ns]") if is_zoned else np.asarray(data)
     if array.dtype.kind == "O":
         return _objects_in_seconds(data, array)
-    if np.isnat(array).any():
-        raise ValueError("the input has missing times (NaT)")
     spans = array - np.datetime64(0, "s") if array.dtype.kind == "M" else array
-    whole, rest = np.divmod(spans, np.timedelta64(1, "s"))
-    return whole + rest / np.timedelta64(1, "s"), list(
-        range(array.shape[1] if array.ndim == 2 else 1)
-    )
+    with np.errstate(invalid="ignore"):
+        whole, rest = np.divmod(spans, np.timedelta64(1, "s"))
+    places = list(range(array.shape[1] if array.ndim == 2 else 1))
+    return whole + rest / np.timedelta64(1, "s"), places
 
 
 def _objects_in_seconds(data: Any, array: NDArray[Any]) -> tuple[Any, list[int]]:
@@ -115,8 +125,8 @@ def _objects_in_seconds(data: Any, array: NDArray[Any]) -> tuple[Any, list[int]]
     return (cells, sorted(places)) if places else (data, [])
 
 
-def _is_time(dtype: Any) -> bool:
+def is_time(dtype: Any) -> bool:
     """For the types of NumPy, pandas and polars."""
     if hasattr(getattr(dtype, "categories", None), "dtype"):
-        return _is_time(dtype.categories.dtype)
+        return is_time(dtype.categories.dtype)
     return getattr(dtype, "kind", "") in ("m", "M") or type(dtype).__name__ in _POLARS_TIMES

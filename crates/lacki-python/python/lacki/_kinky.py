@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import Bounds, Regressor
+from ._columns import Categorical, Periodic
 from ._convert import Array, Seed, group_names, target_names
 
 Directions = Sequence[int] | Mapping[str, int]
+_NO_WEIGHTS = np.empty(0)
 
 
 def _is_same(a: Any, b: Any) -> bool:
@@ -26,13 +28,13 @@ class _Kinky(Regressor):
         After `set_params`, the next call fits all the samples afresh with the new parameters.
         """
         if not self.__sklearn_is_fitted__():
-            state = self._fitted_state(X, y, groups, starts_stream=True)
+            state = self._fitted_state(X, y, None, groups, starts_stream=True)
             # Another thread may have made the first fit meanwhile. None runs between these two lines.
             if "_model" not in self.__dict__:
                 self.__dict__ = state
                 return self
         model = self._model
-        inputs, targets, times = self._samples(X, y, reset=False)
+        inputs, targets, times = self._with_targets(self._queries(X)[0], y)
         self._check_times(times)
         if given := list(getattr(y, "columns", [])):
             _, features, known, *_ = model.describe()
@@ -42,7 +44,12 @@ class _Kinky(Regressor):
         settings = self._settings()
         recipe = None if all(map(_is_same, settings, self._fitted_with)) else self._recipe()
         threads = 1 if self.n_jobs is None else self._threads()
-        samples = (inputs, targets.reshape(len(inputs), -1), group_names(groups, len(inputs)))
+        samples = (
+            inputs,
+            targets.reshape(len(inputs), -1),
+            group_names(groups, len(inputs)),
+            _NO_WEIGHTS,
+        )
         model += (samples, recipe, threads)
         # Nothing may be called from here on, or an interrupt could be raised with the samples learnt.
         self._fitted_with = settings
@@ -102,8 +109,8 @@ class _Kinky(Regressor):
 class KinkyRegressor(_Kinky):
     """The command's method ``auto``, which needs no settings.
 
-    It mixes linear, quadratic and Gaussian-process trends with kinky inference on their residuals,
-    with a weight for each input tuned on left-out rows.
+    It mixes linear, quadratic and Gaussian-process trends, kinky inference on their residuals, and
+    boosted trees, all tuned on left-out rows.
 
     After `fit` or `lacki.load`, `partial_fit` keeps the trends and the weights, and adds the new rows'
     errors to the interval, as ``lacki update`` does.
@@ -112,8 +119,14 @@ class KinkyRegressor(_Kinky):
 
     Parameters
     ----------
+    skip_gross_errors : bool, default=True
+        Leave targets that look like gross errors out of the fit. They still count in the interval.
     monotonic_cst : sequence or dict, default=None
         For each input, or by name: 1 if the targets are non-decreasing in it, -1 if non-increasing, or 0.
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -125,17 +138,25 @@ class KinkyRegressor(_Kinky):
     """
 
     _method = "auto"
+    _keys: ClassVar[dict[str, str]] = {"skip_gross_errors": "skip_gross_errors"}
+    skip_gross_errors: bool = True
 
     def __init__(
         self,
         *,
+        skip_gross_errors: bool = True,
         monotonic_cst: Directions | None = None,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.skip_gross_errors = skip_gross_errors
         self.monotonic_cst = monotonic_cst
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state
@@ -145,6 +166,12 @@ class KinkyRegressor(_Kinky):
     def has_drifted_(self) -> bool:
         """Whether rows that came after the fit missed their intervals so often that a refit is due."""
         return bool(np.any(self._validated("has_drifted")))
+
+    @property
+    def suspect_rows_(self) -> Any:
+        """The rows whose targets look like gross errors, counted from 0. With several targets, a list for each."""
+        rows = [np.array(each, dtype=np.intp) for each in self._fitted().suspects()]
+        return rows[0] if self._is_flat else rows
 
     @property
     def kinky_share_(self) -> Any:

@@ -45,8 +45,11 @@ def load(path: str | os.PathLike[str]) -> AnyRegressor:
     named = [kind for kind in get_args(AnyRegressor) if getattr(kind, "_method", None) == method]
     kind = named[0] if named else MethodRegressor
     regressor: AnyRegressor = kind(**kind._parameters(recipe, len(features)))
-    regressor._model, regressor._is_flat = model, len(targets) == 1
-    regressor._fitted_with = regressor._settings()
+    kinds = list(enumerate(model.kinds()))
+    regressor.periodic = {k: period for k, (name, _, period) in kinds if name == "periodic"} or None
+    regressor.categorical = [k for k, (name, *_) in kinds if name == "category"] or None
+    regressor._adopt(model)
+    regressor._is_flat = len(targets) == 1
     regressor.n_features_in_ = len(features)
     if not all(name.isdigit() for name in features):
         regressor.feature_names_in_ = np.array(features, dtype=object)

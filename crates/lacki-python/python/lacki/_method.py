@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._base import Bounds, Regressor
+from ._columns import Categorical, Periodic
 from ._convert import Seed, plain
 
 
@@ -16,6 +17,10 @@ class MethodRegressor(Regressor):
         Its ``kind`` in a manifest.
     settings : dict, default=None
         Its settings, under their names in a manifest.
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -31,6 +36,8 @@ class MethodRegressor(Regressor):
         method: str = "auto",
         settings: Mapping[str, Any] | None = None,
         *,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
@@ -38,6 +45,8 @@ class MethodRegressor(Regressor):
     ) -> None:
         self.method = method
         self.settings = settings
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import Bounds, Regressor
+from ._columns import Categorical, Periodic
 from ._convert import Array, Seed
 
 Kernel = Literal["squared-exponential", "matern12", "matern32", "matern52"]
@@ -32,6 +33,10 @@ class GaussianProcessRegressor(Regressor):
         From one length scale, tune one for each input.
     standardise : bool, default=True
         Standardise the inputs and the targets. The three values above are then in standard units.
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -66,6 +71,8 @@ class GaussianProcessRegressor(Regressor):
         optimise: bool = True,
         per_input: bool = True,
         standardise: bool = True,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
@@ -78,6 +85,8 @@ class GaussianProcessRegressor(Regressor):
         self.optimise = optimise
         self.per_input = per_input
         self.standardise = standardise
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state
@@ -145,6 +154,10 @@ class GoldenshlugerLepskiRegressor(Regressor):
         For "lepski": the price of a unit of radius.
     nu : float, default=None
         For "lepski": the criterion's margin. None is 0.5.
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -164,6 +177,8 @@ class GoldenshlugerLepskiRegressor(Regressor):
         *,
         tau: float | None = None,
         nu: float | None = None,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
@@ -172,6 +187,8 @@ class GoldenshlugerLepskiRegressor(Regressor):
         self.selector = selector
         self.tau = tau
         self.nu = nu
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state
@@ -197,6 +214,10 @@ class RBFNetworkRegressor(Regressor):
         The most centres. They are samples, evenly spread through the data.
     length_scale : float, default=None
         In the units of the inputs. None standardises the inputs, and takes the typical distance.
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -215,6 +236,8 @@ class RBFNetworkRegressor(Regressor):
         centres: int = 100,
         length_scale: float | None = None,
         *,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
@@ -222,6 +245,8 @@ class RBFNetworkRegressor(Regressor):
     ) -> None:
         self.centres = centres
         self.length_scale = length_scale
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state
@@ -233,6 +258,10 @@ class LinearRegressor(Regressor):
 
     Parameters
     ----------
+    categorical : list of str or int, default=None
+        Columns whose numbers are codes for categories, by name or place. Text needs no such word.
+    periodic : dict, default=None
+        The period of each column that wraps round, by name or place: ``{"hour": 24}``.
     bounds : (low, high), default=None
         The least and the greatest that a target can be. Either may be None.
     time_series : bool, default=False
@@ -248,11 +277,15 @@ class LinearRegressor(Regressor):
     def __init__(
         self,
         *,
+        categorical: Categorical = None,
+        periodic: Periodic = None,
         bounds: Bounds | None = None,
         time_series: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.categorical = categorical
+        self.periodic = periodic
         self.bounds = bounds
         self.time_series = time_series
         self.random_state = random_state
