@@ -19,6 +19,9 @@ use crate::{Error, Gp, Prior};
 const NOISE_FLOOR: f64 = 1e-8;
 /// The most by which the logarithm of a hyperparameter may move from its start.
 const RANGE: f64 = 25.0;
+/// The amplitude and the noise are first scaled together, if their variance is off by a factor outside this range.
+/// From too small a variance the first step would overshoot by far.
+const USABLE_START: std::ops::Range<f64> = 1e-4..10.0;
 
 /// When the search for the greatest likelihood ends.
 #[derive(Clone, Copy, Debug)]
@@ -129,11 +132,23 @@ impl Prior {
             .iter()
             .try_for_each(|&scale| check::positive("length_scale", scale))?;
         let values = [self.amplitude, self.noise_variance.sqrt()];
-        let start: Vec<f64> =
+        let mut start: Vec<f64> =
             values.iter().chain(&self.kernel.length_scales).map(|v| v.ln()).collect();
-        let objective =
-            Objective { prior: self, start: &start, inputs, dimension, outputs, weights, progress };
-        let first = objective.evaluate(&start)?;
+        let mut objective = Objective {
+            prior: self,
+            start: start.clone(),
+            inputs,
+            dimension,
+            outputs,
+            weights,
+            progress,
+        };
+        let mut first = objective.evaluate(&start)?;
+        if first.variance_factor.is_normal() && !USABLE_START.contains(&first.variance_factor) {
+            start[..2].iter_mut().for_each(|log| *log += 0.5 * first.variance_factor.ln());
+            objective.start.clone_from(&start);
+            first = objective.evaluate(&start)?;
+        }
         let state = SearchState {
             best: first.clone(),
             last: first,
@@ -163,11 +178,13 @@ struct Evaluation {
     prior: Prior,
     cost: f64,
     gradient: Vec<f64>,
+    /// The factor on the whole covariance that would give the greatest likelihood.
+    variance_factor: f64,
 }
 
 struct Objective<'a> {
     prior: &'a Prior,
-    start: &'a [f64],
+    start: Vec<f64>,
     inputs: &'a [f64],
     dimension: usize,
     outputs: &'a [f64],
@@ -177,9 +194,9 @@ struct Objective<'a> {
 
 impl Objective<'_> {
     fn evaluate(&self, point: &[f64]) -> Result<Evaluation, Error> {
-        let moves = point.iter().zip(self.start).map(|(at, start)| at - start);
+        let moves = point.iter().zip(&self.start).map(|(at, start)| at - start);
         let within =
-            moves.clone().zip(self.start).map(|(by, start)| start + by.clamp(-RANGE, RANGE));
+            moves.clone().zip(&self.start).map(|(by, start)| start + by.clamp(-RANGE, RANGE));
         let values: Vec<f64> = within.map(f64::exp).collect();
         let amplitude = values[0];
         let floor = NOISE_FLOOR * values[0].powi(2);
@@ -195,7 +212,9 @@ impl Objective<'_> {
         for (derivative, by) in gradient.iter_mut().zip(moves) {
             *derivative *= if by.abs() > RANGE { 0.0 } else { scale };
         }
-        Ok(Evaluation { point: point.to_vec(), prior, cost: scale * gp.log_likelihood(), gradient })
+        let variance_factor = -scale * math::dot(self.outputs, &gp.weights) / amplitude.powi(2);
+        let cost = scale * gp.log_likelihood();
+        Ok(Evaluation { point: point.to_vec(), prior, cost, gradient, variance_factor })
     }
 }
 

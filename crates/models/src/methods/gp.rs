@@ -24,7 +24,7 @@ pub struct GpMethod {
     pub kernel: Shape,
     /// By default 1.
     pub amplitude: f64,
-    /// By default the root of the number of inputs, and two shorter ones as further starts.
+    /// By default the root of the number of inputs, in their deviations, and two shorter ones as further starts.
     pub length_scale: Option<f64>,
     /// One for each input, in place of `length_scale`.
     pub length_scales: Option<Vec<f64>>,
@@ -117,6 +117,19 @@ impl GpMethod {
         Ok(scaling)
     }
 
+    /// For each length scale, the spread of the inputs that it measures.
+    fn units(&self, task: &Task<'_>) -> Result<Vec<f64>, Error> {
+        let Data { inputs, dimension, .. } = task.data;
+        let mut units = match self.standardise {
+            true => vec![1.0; dimension],
+            false => Scaling::standard(inputs, dimension)?.scales,
+        };
+        if !self.per_input {
+            units = vec![units.into_iter().fold(0.0, f64::max)];
+        }
+        Ok(units.into_iter().map(|unit| if unit > 0.0 { unit } else { 1.0 }).collect())
+    }
+
     /// The prior for samples that are already scaled.
     fn prior(&self, task: &Task<'_>) -> Result<Prior, Error> {
         let Task { data: Data { dimension, outputs, .. }, progress, .. } = *task;
@@ -157,9 +170,11 @@ impl GpMethod {
         if self.length_scale.is_some() || self.length_scales.is_some() {
             return Ok(tune(&start, MAX_TUNING_ROWS, progress)?.1);
         }
+        let units = self.units(task)?;
         let search = |share: &f64| {
             let mut start = start.clone();
-            start.kernel.length_scales.fill(share * length_scale);
+            let scales = units.iter().map(|unit| share * length_scale * unit);
+            start.kernel.length_scales = scales.collect();
             tune(&start, FIRST_SEARCH_ROWS, &|_| progress(0.0))
         };
         let found = STARTS.iter().map(search).collect::<Result<Vec<_>, _>>()?;
@@ -167,7 +182,8 @@ impl GpMethod {
         let mut prior = best.map_or(start, |best| best.1);
         if outputs.len() > FIRST_SEARCH_ROWS {
             // A noise that has sunk to its floor has no gradient to bring it back.
-            prior.noise_variance = prior.noise_variance.max(1e-4);
+            let mean_square = base::math::dot(outputs, outputs) / outputs.len() as f64;
+            prior.noise_variance = prior.noise_variance.max(1e-4 * mean_square);
             prior = tune(&prior, MAX_TUNING_ROWS, progress)?.1;
         }
         Ok(prior)
