@@ -25,8 +25,8 @@ const TAIL: [f64; 2] = [0.7, 0.9];
 const MIN_FACTOR: f64 = 6.0;
 /// The tail is followed to where one row in the table is expected, but no further than this share of the rows.
 const RAREST: f64 = 1e-3;
-/// A row is supported by any of this many neighbours whose output is nearer to its own than to the pilot's value. If
-/// those miss as far themselves, they must be all but two.
+/// A row is supported by any of this many neighbours whose output is beyond halfway from the pilot's value to its own. If
+/// those are in doubt themselves, they must be all but two.
 const NEIGHBOURS: usize = 6;
 /// Neighbours are sought among at most so many rows that this is the number of inputs that are compared.
 const MAX_COMPARISONS: usize = 400_000_000;
@@ -82,7 +82,7 @@ pub(crate) fn suspects(task: &Task<'_>) -> Result<Vec<usize>, Error> {
         let is_extreme = signs[row] * values[row] >= extremes[usize::from(signs[row] > 0.0)];
         signs[row] * chances[row] < predictable && !is_extreme
     });
-    without_like_neighbours(rows, data, &errors, &signs, task)
+    without_like_neighbours(&rows, data, &errors, task)
 }
 
 /// Each row's value from trees on the other folds.
@@ -126,10 +126,9 @@ fn start_of_long_tail(side: f64, outputs: &[f64], values: &[f64], signs: &[f64])
 }
 
 fn without_like_neighbours(
-    rows: Vec<usize>,
+    rows: &[usize],
     data: Data<'_>,
     errors: &[f64],
-    signs: &[f64],
     task: &Task<'_>,
 ) -> Result<Vec<usize>, Error> {
     let others = task.sample(
@@ -152,12 +151,11 @@ fn without_like_neighbours(
         if nearest.len() > NEIGHBOURS {
             nearest.select_nth_unstable_by(NEIGHBOURS, |a, b| a.0.total_cmp(&b.0));
         }
-        let is_like = |other: &usize| {
-            (data.outputs[*other] - data.outputs[row]).abs() <= 0.5 * errors[row].abs()
-        };
+        let is_like =
+            |other: &usize| (data.outputs[row] - data.outputs[*other]) / errors[row] <= 0.5;
         let alike: Vec<usize> =
             nearest.iter().take(NEIGHBOURS).map(|other| other.1).filter(is_like).collect();
-        alike.len() < NEIGHBOURS - 2 && alike.iter().all(|&other| signs[other] != 0.0)
+        alike.len() < NEIGHBOURS - 2 && alike.iter().all(|other| rows.binary_search(other).is_ok())
     };
-    Ok(rows.into_par_iter().filter(is_alone).collect())
+    Ok(rows.par_iter().copied().filter(is_alone).collect())
 }

@@ -13,7 +13,7 @@ use crate::{Error, Knowledge, Task};
 /// If this many inputs came back with the same output, and most came only once, more will come back so.
 const MIN_REPEATED: usize = 20;
 /// Errors come from a few kinks or steps, and not from noise, if their median is under this share of their RMS.
-const CONCENTRATED: f64 = 0.1;
+const CONCENTRATED: f64 = 0.2;
 /// The search for the steepest pair takes up to the rows squared times the inputs, so larger tables go without.
 const MAX_WORK: f64 = 4e10;
 /// Residuals below this share of the outputs' size are rounding.

@@ -9,9 +9,10 @@ use crate::data::{heavy_weight, quantile};
 use crate::methods::trends;
 use crate::{Data, Error, Knowledge};
 
-/// Rows on which it is tuned, and to which it is fitted.
-const TUNING_ROWS: usize = 500;
+/// Rows to which it is fitted.
 const ROWS: usize = 1300;
+/// Rows on which it is tuned: more if it is fitted to the whole table, where it has a larger share in the mix.
+const TUNING_ROWS: [usize; 2] = [500, 700];
 /// The last digits of the likelihood make no better trend, so its search ends early. With many inputs it takes at
 /// most `SEARCH_WORK` evaluations over their number, or `MIN_EVALUATIONS`.
 const STOPPING: Stopping = Stopping { max_evaluations: 200, patience: 3, min_gain: 1e-3 };
@@ -91,7 +92,8 @@ fn knots(data: Data<'_>, knowledge: &Knowledge) -> Option<Vec<Axis>> {
 
 /// The prior of greatest likelihood for standardised samples.
 fn tuned_prior(data: Data<'_>, problem: Problem<'_>) -> Result<Prior, Error> {
-    let samples = problem.folds.samples(data, &problem.folds.sample("trend", TUNING_ROWS));
+    let rows = TUNING_ROWS[usize::from(problem.folds.rows() <= ROWS)];
+    let samples = problem.folds.samples(data, &problem.folds.sample("trend", rows));
     let (inputs, dimension, weights) = (&samples.inputs, data.dimension, &samples.weights);
     let max_evaluations =
         (SEARCH_WORK / dimension).clamp(MIN_EVALUATIONS, STOPPING.max_evaluations);
