@@ -2,7 +2,7 @@
 
 use base::random::Stream;
 use lacki_models::table::{Lags, Position};
-use lacki_models::{Data, Method, Recipe, Schema, TableModel, UNWATCHED};
+use lacki_models::{Data, Kind, Metadata, Method, Recipe, Schema, TableModel, UNWATCHED};
 
 #[test]
 fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
@@ -47,4 +47,37 @@ fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
             assert_eq!((counted.count_total, stepper.model().targets[0].rows), (0, 798));
         }
     }
+}
+
+#[test]
+fn levels_periods_and_gaps_need_no_allocation() {
+    let kinds = vec![
+        Kind::Category(["a", "b", "c"].map(String::from).into()),
+        Kind::Periodic(1.0),
+        Kind::Number,
+    ];
+    let mut random = Stream::named(["coded stepper"]);
+    let row = |row: u32| {
+        [
+            f64::from(row % 3),
+            random.unit(),
+            if row.is_multiple_of(7) { f64::NAN } else { random.unit() },
+        ]
+    };
+    let rows: Vec<[f64; 3]> = (0..300).map(row).collect();
+    let outputs = Vec::from_iter(rows.iter().map(|x| (x[0] - 1.0).abs() + x[1] * x[2].max(0.5)));
+    let data = Data { inputs: rows.as_flattened(), dimension: 3, outputs: &outputs };
+    let metadata = Metadata { kinds: &kinds, ..Metadata::default() };
+    let fit = Recipe::default().fit_with(data, metadata, UNWATCHED).unwrap();
+    let schema = Schema { kinds, takes_gaps: true, ..Schema::unnamed(3, 1) };
+    let model = TableModel { schema, fits: vec![fit] };
+    let mut stepper = model.stepper(0.95).unwrap();
+    let mut estimates = Vec::with_capacity(rows.len());
+    let counted = allocation_counter::measure(|| {
+        rows.iter().for_each(|row| estimates.extend(stepper.step(row).unwrap().map(|all| all[0])));
+    });
+    assert_eq!(
+        (counted.count_total, estimates),
+        (0, model.fits[0].estimate(data.inputs, 0.95).unwrap())
+    );
 }

@@ -248,14 +248,6 @@ class Regressor(RegressorMixin, BaseEstimator):
         array = None if "feature_names_in_" in vars(self) or not self._takes_arrays else numbers(X)
         return array if array is not None and array.shape[1:] == (self.n_features_in_,) else None
 
-    def _check_times(self, columns: list[int]) -> None:
-        """Times are taken as seconds, which need not be the unit of numbers that the model has seen."""
-        if unknown := [k for k in columns if k not in self._model.time_valued()]:
-            raise ValueError(
-                f"the columns {unknown} hold times, but the model was fitted on numbers there; "
-                "convert them to the unit of those numbers, or fit it again"
-            )
-
     def _inputs(self, X: ArrayLike, reset: bool) -> tuple[Array, list[Kind]]:
         """``X`` as numbers, and what its columns hold. With ``reset``, that is found out afresh."""
         columns = columns_of(X)

@@ -193,6 +193,14 @@ def kinds_of(
     return kinds
 
 
+def unexpected_times(places: list[int]) -> ValueError:
+    """Times are taken as seconds, which need not be the unit of numbers that the model has seen."""
+    return ValueError(
+        f"the columns {places} hold times, but the model was fitted on numbers there; "
+        "convert them to the unit of those numbers, or fit it again"
+    )
+
+
 def _coded(column: Any, kind: Kind, place: int) -> Array:
     if kind.name == "unused":
         return np.zeros(len(column))
@@ -202,10 +210,7 @@ def _coded(column: Any, kind: Kind, place: int) -> Array:
     if not _kind_of_time(column):
         return _numbers(column)
     if kind.name not in ("time", "duration"):
-        raise ValueError(
-            f"the columns {[place]} hold times, but the model was fitted on numbers there; "
-            "convert them to the unit of those numbers, or fit it again"
-        )
+        raise unexpected_times([place])
     return _seconds(column)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import Bounds, Regressor
-from ._columns import Categorical, Periodic
+from ._columns import Categorical, Periodic, unexpected_times
 from ._convert import Array, Seed, group_names, target_names
 
 Directions = Sequence[int] | Mapping[str, int]
@@ -35,7 +35,8 @@ class _Kinky(Regressor):
                 return self
         model = self._model
         inputs, targets, times = self._with_targets(self._queries(X)[0], y)
-        self._check_times(times)
+        if times and (unknown := [k for k in times if k not in model.time_valued()]):
+            raise unexpected_times(unknown)
         if given := list(getattr(y, "columns", [])):
             _, features, known, *_ = model.describe()
             unnamed = target_names(None, len(known), features)

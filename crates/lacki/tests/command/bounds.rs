@@ -116,7 +116,7 @@ fn a_model_remembers_how_its_table_was_written() {
     folder.run(
         "fit log.csv --target y --lags 1 --time t --time-format %d/%m/%Y --missing -9999 -o m",
     );
-    folder.write("new.csv", "t,u,y\n1/2/2024,1,1\n2/2/2024,2,2\n3/2/2024,-9999,2\n");
+    folder.write("new.csv", "t,u,y\n1/2/2024,1,1\n2/2/2024,2,-9999\n3/2/2024,2,2\n");
     let values = column(&folder.run("predict m new.csv"), "y_pred");
     assert_eq!(Vec::from_iter(values.iter().map(|value| value.is_nan())), [true, false, true]);
 }

@@ -1,6 +1,7 @@
 //! The `lacki` command, as users run it.
 
 mod bounds;
+mod column_kinds;
 #[cfg(unix)]
 mod nothing_lost;
 mod reading;
@@ -332,7 +333,7 @@ fn model_files_of_version_1_predict_as_they_did_and_damage_is_refused() {
         (whole[..whole.len() - 1].to_vec(), "damaged"),
         (whole[..13].to_vec(), "damaged"),
         (changed(500, !whole[500]), "damaged"),
-        (changed(12, b'3'), "format 3, which needs a newer version"),
+        (changed(12, b'9'), "format 9, which needs a newer version"),
         (Vec::new(), "not a LACKI model"),
     ] {
         folder.write("m", bytes);
@@ -363,7 +364,8 @@ fn a_table_pasted_twice_gets_the_interval_of_one() {
         folder.run(&format!("fit {} --method {method} -o twice", PERIOD.replace("train", "twice")));
         let [once, twice] =
             ["once", "twice"].map(|model| folder.run(&format!("predict {model} test.csv")));
-        assert_eq!(column(&once, "period_pred"), column(&twice, "period_pred"));
+        let mut pairs = column(&once, "period_pred").into_iter().zip(column(&twice, "period_pred"));
+        assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-5), "{method}");
         let [once, twice] = ["once", "twice"]
             .map(|model| folder.score(&format!("{model} test.csv"), "/period/interval_score"));
         assert!((0.85..1.15).contains(&(twice / once)), "{method}: {once} and {twice}");

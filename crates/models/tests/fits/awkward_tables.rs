@@ -1,14 +1,8 @@
 //! Repeats, copies, degenerate columns and extrapolation.
 
-use lacki_models::{GlMethod, GlSelector, Knowledge, Method, Recipe, UNWATCHED};
+use lacki_models::{GlMethod, GlSelector, GpMethod, Method, Recipe, UNWATCHED};
 
-use super::{Table, mean};
-
-const TUNED: [&str; 5] = ["auto", "gp", "gl", "linear", "rbfn"];
-
-fn wave(x: &[f64], noise: f64) -> f64 {
-    (3.0 * x[0]).sin() + x[1] + 0.1 * noise
-}
+use super::{TUNED, Table, mean, wave};
 
 #[test]
 fn an_idle_state_is_predicted_as_it_was_measured() {
@@ -78,22 +72,12 @@ fn columns_that_vary_only_by_rounding_play_no_part() {
         (table.with_column(inches(10)), test.with_column(inches(2))),
     ];
     for method in TUNED {
-        let plain = test.evaluate(&table.fit(method)).scores().rms_error;
+        let plain = test.error(&table.fit(method));
         for (case, (table, test)) in cases.iter().enumerate() {
-            let error = test.evaluate(&table.fit(method)).scores().rms_error;
+            let error = test.error(&table.fit(method));
             assert!(error < 1.15 * plain, "{method}, case {case}: {error} against {plain}");
         }
     }
-}
-
-#[test]
-fn a_monotone_model_levels_off_with_a_wide_interval() {
-    let table = Table::draw("monotone", 200, 2, |x, noise| x[0].sqrt() + x[1] + 0.05 * noise);
-    let knowledge = Knowledge { rising: vec![0], ..Knowledge::default() };
-    let model = Recipe { knowledge, ..Recipe::default() }.fit(table.data(), UNWATCHED).unwrap();
-    let [edge, far] = model.estimate(&[0.99, 0.5, 3.0, 0.5], 0.95).unwrap()[..] else { panic!() };
-    assert!((edge.value..edge.value + 0.2).contains(&far.value));
-    assert!(far.interval.1 > 3_f64.sqrt() + 0.5 && far.is_outside == Some(true));
 }
 
 #[test]
@@ -125,4 +109,31 @@ fn one_sample_gives_no_confidence() {
         model.estimate(&[1.0], 0.5).unwrap()[0].interval,
         (f64::NEG_INFINITY, f64::INFINITY)
     );
+}
+
+#[test]
+fn a_process_that_does_not_standardise_fits_in_any_units() {
+    let method = Method::Gp(GpMethod { standardise: false, ..GpMethod::default() });
+    let error = |(input_unit, unit): (f64, f64)| {
+        let [table, test] = [("units", 350), ("units test", 500)].map(|(name, rows)| {
+            Table::draw(name, rows, 2, |x, noise| unit * wave(x, noise))
+                .recoded(0, |x| input_unit * x[0])
+        });
+        let recipe = Recipe { method: method.clone(), ..Recipe::default() };
+        test.error(&recipe.fit(table.data(), UNWATCHED).unwrap()) / unit
+    };
+    for units in [(1.0, 1.0), (1.0, 30.0), (1.0, 1e13), (1.0, 1e-13), (1e5, 1.0)] {
+        assert!(error(units) < 0.11, "{units:?}: {}", error(units));
+    }
+}
+
+#[test]
+fn a_process_is_tuned_on_every_level_of_a_grid() {
+    let output = |x: &[f64], noise: f64| (3.0 * x[0]).sin() + (5.0 * x[1]).floor() + 0.01 * noise;
+    let mut table = Table::draw("grid", 1500, 2, |_, noise| noise);
+    for (row, x) in table.inputs.chunks_mut(2).enumerate() {
+        x.copy_from_slice(&[(row / 5) as f64 / 300.0, (row % 5) as f64 / 5.0 + 0.1]);
+        table.outputs[row] = output(x, table.outputs[row]);
+    }
+    assert!(table.error(&table.fit("gp")) < 0.012);
 }

@@ -1,7 +1,7 @@
 //! Statistical promises, over many seeded draws. Each test fails if the bounds are too narrow or too wide.
 
 use base::random::Stream;
-use lacki_models::{LackiMethod, Method, Recipe, UNWATCHED};
+use lacki_models::{LackiMethod, Metadata, Method, Recipe, UNWATCHED};
 
 use super::{Table, mean};
 
@@ -132,7 +132,9 @@ fn the_interval_covers_the_rows_of_new_groups() {
     };
     let coverage = mean((0..12).map(|trial| {
         let (table, groups) = draw(format!("groups {trial}"), 40);
-        let model = Recipe::default().fit_groups(table.data(), &groups, UNWATCHED).unwrap();
+        let model = Recipe::default()
+            .fit_with(table.data(), Metadata { groups: &groups, ..Metadata::default() }, UNWATCHED)
+            .unwrap();
         draw(format!("new groups {trial}"), 300).0.evaluate(&model).coverage()
     }));
     assert!((0.9..0.98).contains(&coverage), "{coverage}");
@@ -158,7 +160,16 @@ fn few_or_unequal_groups_still_cover_a_new_one() {
         let test = draw("new groups".into(), &[1; 2000]).0;
         let coverage = mean((0..200).map(|trial| {
             let (table, groups) = draw(format!("few {trial}"), &sizes);
-            test.evaluate(&recipe.fit_groups(table.data(), &groups, UNWATCHED).unwrap()).coverage()
+            test.evaluate(
+                &recipe
+                    .fit_with(
+                        table.data(),
+                        Metadata { groups: &groups, ..Metadata::default() },
+                        UNWATCHED,
+                    )
+                    .unwrap(),
+            )
+            .coverage()
         }));
         assert!((0.9..0.985).contains(&coverage), "{} groups cover {coverage}", sizes.len());
     }

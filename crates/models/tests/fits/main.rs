@@ -1,10 +1,22 @@
-//! The bounds hold under default settings.
+//! Fits are accurate, and their bounds hold, under default settings.
 
 mod awkward_tables;
+mod column_kinds;
 mod coverage;
+mod exact;
+mod gross_errors;
+mod monotone;
+mod weights;
 
 use base::random::Stream;
-use lacki_models::{Data, Evaluation, Fitted, Method, Recipe, UNWATCHED};
+use lacki_models::{Data, Evaluation, Fitted, Metadata, Method, Recipe, UNWATCHED};
+
+/// Every method but the paper's rule.
+const TUNED: [&str; 5] = ["auto", "gp", "gl", "linear", "rbfn"];
+
+fn wave(x: &[f64], noise: f64) -> f64 {
+    (3.0 * x[0]).sin() + x[1] + 0.1 * noise
+}
 
 #[derive(Clone)]
 struct Table {
@@ -32,14 +44,28 @@ impl Table {
     }
 
     fn fit(&self, method: &str) -> Fitted {
+        self.fit_with(method, Metadata::default())
+    }
+
+    fn fit_with(&self, method: &str, metadata: Metadata<'_>) -> Fitted {
         Recipe { method: Method::named(method).unwrap(), ..Recipe::default() }
-            .fit(self.data(), UNWATCHED)
+            .fit_with(self.data(), metadata, UNWATCHED)
             .unwrap()
     }
 
     fn evaluate(&self, model: &Fitted) -> Evaluation {
         let estimates = model.estimate(&self.inputs, 0.95).unwrap();
         Evaluation { nominal_coverage: 0.95, estimates, measured: self.outputs.clone() }
+    }
+
+    fn error(&self, model: &Fitted) -> f64 {
+        self.evaluate(model).scores().rms_error
+    }
+
+    /// Replaces each value of one input.
+    fn recoded(mut self, input: usize, mut value: impl FnMut(&[f64]) -> f64) -> Self {
+        self.inputs.chunks_mut(self.dimension).for_each(|x| x[input] = value(x));
+        self
     }
 
     fn with_column(&self, value: impl Fn(usize, &[f64]) -> f64) -> Self {
