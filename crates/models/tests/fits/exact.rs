@@ -12,7 +12,7 @@ fn branin(x: &[f64], _: f64) -> f64 {
 
 #[test]
 fn exact_samples_are_given_back() {
-    let kinked = |x: &[f64], _| (x[0] - 0.4).abs() + f64::from(x[1] > 0.5);
+    let kinked = |x: &[f64], _| (x[0] - 0.4).abs() + x[1].max(0.5);
     for table in [Table::draw("branin", 20, 2, branin), Table::draw("kinked", 400, 2, kinked)] {
         let error = table.error(&table.fit("auto"));
         assert!(error < 1e-9, "{} rows: {error}", table.outputs.len());

@@ -151,7 +151,10 @@ impl Trend {
             Self::Kernels(_) => "a kernel trend",
             Self::Trees(_) => "boosted trees",
             Self::Warped(_) => "a kernel trend on logarithms",
-            Self::Monotone(_) => "a monotone kernel trend",
+            Self::Monotone(monotone) => match monotone.trend {
+                Self::Warped(_) => "a monotone kernel trend on logarithms",
+                _ => "a monotone kernel trend",
+            },
         }
     }
 

@@ -28,6 +28,8 @@ pub(super) enum TrendKind {
     WarpedProcess,
     None,
     Linear,
+    /// Linear, but level along the monotone inputs, whose whole effect is then in the residuals.
+    PartlyLinear,
     Quadratic,
     Trees,
 }
@@ -46,7 +48,8 @@ const MONOTONE_PLAN: &Plan = &[
     (TrendKind::Process, &[Euclidean]),
     (TrendKind::WarpedProcess, &[Euclidean]),
     (TrendKind::Linear, &[Max]),
-    (TrendKind::None, &[Euclidean, Manhattan]),
+    (TrendKind::PartlyLinear, &[Max, Manhattan]),
+    (TrendKind::None, &[Euclidean]),
 ];
 /// A monotone process is slow, so in a larger table its residuals are not learnt.
 const MAX_MONOTONE_RESIDUALS: usize = 10_000;
@@ -152,7 +155,9 @@ impl Candidates {
         let Data { inputs, dimension, outputs } = data;
         // A process nearly interpolates, so its own residuals would say nothing about new rows.
         let stored = match kind {
-            TrendKind::Linear | TrendKind::Quadratic => trend.residuals(inputs, dimension, outputs),
+            TrendKind::Linear | TrendKind::PartlyLinear | TrendKind::Quadratic => {
+                trend.residuals(inputs, dimension, outputs)
+            }
             _ => out_of_fold.clone(),
         };
         let tuned = |&norm: &Norm| {
@@ -207,9 +212,14 @@ impl TrendKind {
                 out_of_fold: data.outputs.to_vec(),
                 is_noiseless: false,
             })),
-            Self::Linear => {
+            Self::Linear | Self::PartlyLinear => {
                 let line = |data: Data<'_>, weights: &[f64]| {
-                    trends::monotone_linear(data, weights, REACH, knowledge)
+                    let mut trend = trends::monotone_linear(data, weights, REACH, knowledge)?;
+                    if let (Self::PartlyLinear, Trend::Polynomial(line)) = (self, &mut trend) {
+                        let monotone = knowledge.rising.iter().chain(&knowledge.falling);
+                        monotone.for_each(|&input| line.slopes[input] = 0.0);
+                    }
+                    Ok(trend)
                 };
                 folds.fit_trend(data, &rows(), tested, line).map(Some)
             }
