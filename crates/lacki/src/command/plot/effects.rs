@@ -10,6 +10,8 @@ use super::{View, spread};
 /// Of more inputs or levels, the most important or the commonest are drawn.
 const MAX_INPUTS: usize = 16;
 const MAX_LEVELS: usize = 10;
+/// A longer name of a level is cut short.
+const MAX_NAME: usize = 18;
 /// The rows over which the other inputs vary, and the points along a numeric input.
 const ROWS: usize = 100;
 const POINTS: usize = 50;
@@ -27,7 +29,7 @@ struct Effect {
 }
 
 impl View<'_> {
-    /// A panel for each input, the most important first. They share their vertical axis.
+    /// A panel for each input, the most important first. They share the range of the predictions.
     pub(super) fn effects(&self) -> Result<Vec<Panel>> {
         let importance = self.fit.importance()?;
         let is_drawn = |&input: &usize| {
@@ -47,7 +49,10 @@ impl View<'_> {
             panels.push(panel);
         }
         let (low, high) = models::range(ends.into_iter());
-        panels.iter_mut().for_each(|panel| panel.y.includes = vec![low, high]);
+        for panel in &mut panels {
+            let predicted = if panel.y.ticks.is_empty() { &mut panel.y } else { &mut panel.x };
+            predicted.includes = vec![low, high];
+        }
         if count > MAX_INPUTS {
             panels[0]
                 .notes
@@ -105,7 +110,7 @@ impl View<'_> {
         Ok((panel, effects))
     }
 
-    /// The commonest levels, in order of their effects.
+    /// The commonest levels, in order of their effects. They go up the vertical axis, which has room for their names.
     fn effect_of_levels(&self, input: usize, levels: &[String]) -> Result<(Panel, Vec<Effect>)> {
         let mut counts = vec![0; levels.len() + 1];
         let place = |x: f64| if x.is_nan() { levels.len() } else { x as usize };
@@ -117,12 +122,13 @@ impl View<'_> {
         let mut effects = self.effects_at(input, present.iter().take(MAX_LEVELS).map(value))?;
         effects.sort_by(|a, b| a.mean.total_cmp(&b.mean));
 
-        let mut x = Axis::linear(&self.inputs[input]);
-        let name =
-            |at: &Effect| levels.get(place(at.x)).map_or("(missing)", String::as_str).to_owned();
-        x.ticks = effects.iter().enumerate().map(|(turn, at)| (turn as f64, name(at))).collect();
-        x.includes = vec![-0.5, effects.len() as f64 - 0.5];
-        let mut panel = self.effect_panel(input, x);
+        let name = |at: &Effect| match levels.get(place(at.x)) {
+            None => "(missing)".into(),
+            Some(name) if name.chars().count() <= MAX_NAME => name.clone(),
+            Some(name) => name.chars().take(MAX_NAME - 1).chain(['…']).collect(),
+        };
+        let mut panel = self.effect_panel(input, Axis::categories(effects.iter().map(name)));
+        std::mem::swap(&mut panel.x, &mut panel.y);
         if present.len() > MAX_LEVELS {
             panel.notes.push(format!("the {MAX_LEVELS} commonest of {} levels", present.len()));
         }
@@ -132,12 +138,14 @@ impl View<'_> {
                 .with(
                     MIDDLE_HALF,
                     Colour::GREEN,
-                    Mark::Band(sides.map(|x| (x, at.quartiles.0, at.quartiles.1)).into()),
+                    Mark::Band(
+                        [at.quartiles.0, at.quartiles.1].map(|x| (x, sides[0], sides[1])).into(),
+                    ),
                 )
                 .with(
                     MEAN,
                     Colour::GREEN,
-                    Mark::Line(sides.map(|x| (x, at.mean)).into(), Stroke::Solid),
+                    Mark::Line(sides.map(|y| (at.mean, y)).into(), Stroke::Solid),
                 );
         }
         Ok((panel, effects))

@@ -171,13 +171,21 @@ impl View<'_> {
         let interval_ends =
             estimates.iter().flat_map(|at| [(at.value, at.interval.0), (at.value, at.interval.1)]);
         let ends = spread(points.iter().flat_map(|point| [point.0, point.1]), 2);
+        // One very wide interval would leave the rest no room.
+        let reach = ends[1] - ends[0];
+        let (shown, beyond): (Vec<_>, Vec<_>) =
+            interval_ends.partition(|end| (ends[0] - reach..=ends[1] + reach).contains(&end.1));
         let [x, y] =
             ["predicted", "measured"].map(|kind| Axis::linear(format!("{kind} {}", self.target)));
-        Ok(Panel::new(self.target, x, y)
+        let mut panel = Panel::new(self.target, x, y);
+        if !beyond.is_empty() {
+            panel.notes.push(format!("ends beyond the axis: {}", beyond.len()));
+        }
+        Ok(panel
             .with(
                 format!("ends of the {}", self.interval_name()),
                 Colour::BLUE,
-                Mark::Points(interval_ends.filter(|end| end.1.is_finite()).collect()),
+                Mark::Points(shown),
             )
             .with("measured", Colour::GREY, Mark::Points(points))
             .with(
