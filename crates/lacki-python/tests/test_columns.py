@@ -26,7 +26,7 @@ def houses(rows, seed):
         + X.zone.map({1: 20, 2: -20, 3: 5, 10: 0})
         + 8 * X.pool
         + 5 * np.cos(X.hour * np.pi / 12)
-        + X.sold.dt.dayofyear / 20
+        + X.sold.dt.day_of_year / 20
         + X.area
         + random.normal(size=rows)
     )

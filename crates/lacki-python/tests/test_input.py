@@ -86,7 +86,7 @@ def test_bad_data_is_named_and_changes_nothing(data):
         (lambda: model.fit([[1e200]], [0]), "past the limit"),
         (lambda: model.partial_fit(X, Y[:, 0]), "targets: expected 2"),
         (lambda: model.partial_fit(X, np.ma.masked_greater(Y, 2)), "masked"),
-        (lambda: model.fit(np.array([["NaT"], ["2020"]], "M8[Y]"), [0, 1]), "NaT"),
+        (lambda: model.fit(np.array([["NaT"], ["2020"]], "M8[Y]"), [0, 1]), "NaN"),
         (lambda: model.partial_fit(X, Y[:5]), "inconsistent numbers"),
         # The first target has learnt these when the second refuses.
         (lambda: model.partial_fit([[0, 0, 0]], [[50, np.nan]]), "NaN"),

@@ -75,7 +75,7 @@ pub enum Problem {
     HeaderOrData(u64),
     #[error(
         "line {line}, column {column:?}: {cell:?} is not a finite number; if it stands for a missing \
-         value, give it with --missing"
+         value, give it with --missing, and if the column is a category, name it in --categorical"
     )]
     NotANumber { line: u64, column: String, cell: String },
     #[error("line {line}, column {column:?}: {cell:?} depends on the decimal mark; set --decimal")]

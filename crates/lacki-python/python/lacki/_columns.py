@@ -208,7 +208,11 @@ def _coded(column: Any, kind: Kind, place: int) -> Array:
         places = {level: float(k) for k, level in enumerate(kind.levels)} | {"": np.nan}
         return np.array([places.get(level, _UNSEEN_LEVEL) for level in _levels(column)])
     if not _kind_of_time(column):
-        return _numbers(column)
+        try:
+            return _numbers(column)
+        except ValueError as error:
+            wanted = "numbers" if kind.name == "number" else f"{kind.name} values, not text"
+            raise ValueError(f"column {place} must hold {wanted}: {error}") from None
     if kind.name not in ("time", "duration"):
         raise unexpected_times([place])
     return _seconds(column)

@@ -4,6 +4,7 @@ use base::column::UNSEEN_LEVEL;
 use base::math::dot;
 use rayon::prelude::*;
 use runtime::coding::{Form, InputCoding};
+use runtime::function::Value;
 use runtime::{Calibration, Coding, Predictor};
 
 use super::sensitivity::random_inputs;
@@ -16,26 +17,44 @@ const SHARES: [f64; 7] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0];
 const MIN_COVERED: f64 = 0.93;
 const MIN_GAPS: usize = 30;
 
-/// Measures how far the prediction moves when each input is hidden.
+/// Measures how far the prediction moves when each input is hidden, and how much narrower its interval gets.
 pub(super) fn set_spreads(
     coding: &mut Coding,
     predictor: &Predictor,
+    calibration: &Calibration,
     task: &Task<'_>,
 ) -> Result<(), Error> {
     let dimension = task.data.dimension;
     let queries = random_inputs(task);
-    let predict = |queries: &[f64]| predictor.predict(&coding.apply(queries)?);
-    let values = predict(&queries)?;
+    let level = calibration.level(DEFAULT_COVERAGE)?;
+    // The values, and the mean variance of a normal error that their intervals would suit.
+    let predict = |queries: &[f64]| {
+        let coded = coding.apply(queries)?;
+        let values = predictor.values(&coded)?;
+        let variance = |(query, &at): (&[f64], &Value)| {
+            let [below, above] = calibration.scales(query, at);
+            ((below * level.below).midpoint(above * level.above) / level.normal).powi(2)
+        };
+        let total: f64 = coded.chunks(coding.dimension()).zip(&values).map(variance).sum();
+        Ok::<_, Error>((
+            Vec::from_iter(values.iter().map(|at| at.value)),
+            total / values.len() as f64,
+        ))
+    };
+    let (values, variance) = predict(&queries)?;
     let spread = |input: usize, replacement: f64| {
         let mut hidden = queries.clone();
         hidden.chunks_mut(dimension).for_each(|row| row[input] = replacement);
-        let changes = predict(&hidden)?.into_iter().zip(&values).zip(queries.chunks(dimension));
+        let (hidden, hidden_variance) = predict(&hidden)?;
+        let changes = hidden.into_iter().zip(&values).zip(queries.chunks(dimension));
         let known = changes.filter(|(_, row)| !row[input].is_nan());
         let mut sizes: Vec<f64> =
             known.map(|((hidden, value), _)| (hidden - value).abs()).chain([0.0]).collect();
         let rms = (dot(&sizes, &sizes) / (sizes.len() - 1).max(1) as f64).sqrt();
         // Changes with a long tail need more than a normal distribution of their size would.
-        Ok::<_, Error>(rms.max(0.5 * quantile(&mut sizes, DEFAULT_COVERAGE)))
+        let change = rms.max(0.5 * quantile(&mut sizes, DEFAULT_COVERAGE));
+        // The value that fills a gap may be one where the errors are small.
+        Ok::<_, Error>(change.hypot((variance - hidden_variance).max(0.0).sqrt()))
     };
     let measured = |(place, input): (usize, &InputCoding)| {
         let mut input = input.clone();

@@ -7,6 +7,8 @@ mod groups;
 mod sensitivity;
 mod update;
 
+use std::collections::BTreeSet;
+
 use runtime::bounds::Errors;
 use runtime::coding::Form;
 use runtime::function::{Smooth, Trend};
@@ -26,6 +28,28 @@ const FEW_TREES: usize = 8;
 /// guide to their errors.
 const MAX_SCALE_LEVELS: usize = 30;
 
+/// An input is remote if it lies beyond those of all the other rows by this many times their range.
+const REMOTE: f64 = 10.0;
+const MIN_ROWS_FOR_REMOTE: usize = 20;
+
+/// The rows with a remote input, such as a typo. A fit without such a row knows it to be outside, and widens its
+/// bounds there, so its error must not widen them everywhere.
+fn remote_rows(task: &Task<'_>) -> BTreeSet<usize> {
+    let ranges = task.data.ranges().into_iter().enumerate();
+    let remote = |(input, (low, high)): (usize, (f64, f64))| {
+        let cells = || task.data.column(input).enumerate();
+        let alone_beyond = |end: f64| {
+            let mut near =
+                cells().filter(|(_, x)| (x - end).abs() < (high - low) * REMOTE / (1.0 + REMOTE));
+            let row = near.next()?.0;
+            let others = || kernels::range(cells().filter(|cell| cell.0 != row).map(|cell| cell.1));
+            (near.next().is_none() && others().0 < others().1).then_some(row)
+        };
+        alone_beyond(low).or_else(|| alone_beyond(high))
+    };
+    ranges.filter(|_| task.rows() >= MIN_ROWS_FOR_REMOTE).filter_map(remote).collect()
+}
+
 /// Calibrates a predictor on the task's inputs as they are coded, and sets what the coding allows for gaps.
 pub(crate) fn calibrate_coded(
     predictor: &Predictor,
@@ -38,7 +62,7 @@ pub(crate) fn calibrate_coded(
     let unfit: Vec<usize> = (0..coding.inputs.len()).filter(has_many_levels).collect();
     let inputs = coding.apply(task.data.inputs)?;
     let calibration = calibrate(predictor, &task.with_inputs(&inputs), held_out, suspects, &unfit)?;
-    gaps::set_spreads(coding, predictor, task)?;
+    gaps::set_spreads(coding, predictor, &calibration, task)?;
     gaps::set_shares(coding, &calibration, task)?;
     Ok(calibration)
 }
@@ -52,8 +76,13 @@ pub(crate) fn calibrate(
     unfit: &[usize],
 ) -> Result<Calibration, Error> {
     let in_full = held_out.residuals(task);
-    let trusted =
-        held_out.rows.iter().zip(&in_full).filter(|(row, _)| suspects.binary_search(row).is_err());
+    let remote = remote_rows(task);
+    let is_suspect = |row: &usize| suspects.binary_search(row).is_ok();
+    let trusted = held_out
+        .rows
+        .iter()
+        .zip(&in_full)
+        .filter(|(row, _)| !is_suspect(row) && !remote.contains(row));
     let largest = trusted.fold(0.0, |largest, (_, residual)| residual.abs().max(largest));
     let residuals: Vec<f64> =
         in_full.iter().map(|residual| residual.clamp(-largest, largest)).collect();
@@ -76,9 +105,9 @@ pub(crate) fn calibrate(
             None => (None, residuals.clone()),
         };
     let (groups, widening) = groups::count_and_widening(task, &held_out.rows, &residuals);
-    for (score, residual) in scores.iter_mut().zip(in_full) {
-        let uncut =
-            if residual.abs() > largest && largest > 0.0 { residual.abs() / largest } else { 1.0 };
+    for ((score, residual), row) in scores.iter_mut().zip(in_full).zip(&held_out.rows) {
+        let was_cut = is_suspect(row) && residual.abs() > largest && largest > 0.0;
+        let uncut = if was_cut { residual.abs() / largest } else { 1.0 };
         *score *= widening * uncut;
     }
     let errors = Errors {

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use base::math::weighted_mean;
 use rayon::prelude::*;
 use runtime::function::{Value, Workspace};
 use runtime::{Coding, Function, Predictor};
@@ -224,7 +225,17 @@ pub(crate) fn fit_and_validate(
             &mut held_out,
         )?;
     }
-    let draws = draws_by_weight(&entries(task.weights, &held_out.rows), held_out.rows.len());
+    // The bounds must hold for a row that is drawn by weight, and for one that is not. The larger errors set them.
+    let error = |(&row, at): (&usize, &Value)| match suspects.binary_search(&row) {
+        Ok(_) => 0.0,
+        Err(_) => (task.data.outputs[row] - at.value).abs(),
+    };
+    let errors: Vec<f64> = held_out.rows.iter().zip(&held_out.values).map(error).collect();
+    let mut weights = entries(task.weights, &held_out.rows);
+    if weighted_mean(&errors, &weights) <= weighted_mean(&errors, &[]) {
+        weights.clear();
+    }
+    let draws = draws_by_weight(&weights, held_out.rows.len());
     (held_out.rows, held_out.values) =
         (entries(&held_out.rows, &draws), entries(&held_out.values, &draws));
     Ok((CodedFunction { coding, function }, held_out))

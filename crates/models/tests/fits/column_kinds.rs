@@ -123,3 +123,12 @@ fn the_rule_of_the_paper_refuses_levels_and_gaps() {
     assert!(recipe.fit_with(table.data(), metadata, UNWATCHED).is_err());
     assert!(recipe.fit(table.recoded(0, |_| f64::NAN).data(), UNWATCHED).is_err());
 }
+
+#[test]
+fn a_gap_is_covered_where_its_fill_has_small_errors() {
+    let product = |x: &[f64], noise: f64| 8.0 * (x[0] - 0.5) * (x[1] - 0.5) + 0.1 * noise;
+    let model = Table::draw("product", 1000, 2, product).fit("linear");
+    let test = Table::draw("product test", 3000, 2, product).recoded(0, |_| f64::NAN);
+    let coverage = test.evaluate(&model).coverage();
+    assert!((0.92..0.995).contains(&coverage), "{coverage}");
+}

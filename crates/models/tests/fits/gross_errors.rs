@@ -54,3 +54,15 @@ fn peaks_steps_and_skew_are_no_errors() {
         assert!(model.suspects().is_empty(), "case {case}: {:?}", model.suspects());
     }
 }
+
+#[test]
+fn a_typo_in_a_target_or_an_input_leaves_the_envelope_narrow() {
+    let table = Table::draw("envelope", 200, 2, wave);
+    let width = |table: &Table| {
+        let (floor, ceiling) = table.fit("auto").envelope(&[0.5, 0.5]).unwrap().unwrap()[0];
+        ceiling - floor
+    };
+    let [mut in_target, mut in_input] = [table.clone(), table.clone()];
+    (in_target.outputs[5], in_input.inputs[11]) = (999.0, 999.0);
+    assert!(width(&in_target).max(width(&in_input)) < 3.0 * width(&table));
+}

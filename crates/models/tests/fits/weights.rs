@@ -52,3 +52,24 @@ fn weights_that_mean_nothing_are_refused() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn the_interval_holds_with_and_without_drawing_by_weight() {
+    let is_noisy = |x: &[f64]| (1e4 * x[0]).fract() < 0.5;
+    let output = |x: &[f64], noise| x[1] + if is_noisy(x) { 0.5 } else { 0.05 } * noise;
+    let [table, test] = [("drawn", 1000), ("drawn test", 4000)]
+        .map(|(name, rows)| Table::draw(name, rows, 2, output));
+    for noisy_weight in [0.01, 20.0] {
+        let weight = |x: &[f64]| if is_noisy(x) { noisy_weight } else { 1.0 };
+        let weights: Vec<f64> = table.inputs.chunks(2).map(weight).collect();
+        let model = table.fit_with("linear", Metadata { weights: &weights, ..Metadata::default() });
+        let estimates = model.estimate(&test.inputs, 0.95).unwrap();
+        let covers = |(at, y): (&lacki_models::Estimate, &f64)| {
+            f64::from((at.interval.0..=at.interval.1).contains(y))
+        };
+        let covered: Vec<f64> = estimates.iter().zip(&test.outputs).map(covers).collect();
+        let [plain, drawn] = [Vec::new(), test.inputs.chunks(2).map(weight).collect()]
+            .map(|weights| base::math::weighted_mean(&covered, &weights));
+        assert!((0.925..0.975).contains(&plain.min(drawn)), "{noisy_weight}: {plain}, {drawn}");
+    }
+}

@@ -123,10 +123,15 @@ impl Calibration {
             let large = sizes.iter().rev().nth(errors.distinct / ERRORS_PER_EXCEPTION);
             large.map_or(f64::INFINITY, |size| factor * size)
         };
+        // A gross error says nothing about where the function is.
+        let is_trusted = |&(at, _): &(usize, &f64)| {
+            errors.rows.get(at).is_none_or(|row| errors.suspects.binary_search(row).is_err())
+        };
+        let trusted = errors.scores.iter().enumerate().filter(is_trusted);
         Self {
+            score_bound: with_room(&sorted(trusted.map(|(_, score)| score.abs()))),
             sorted_scores: sorted(errors.scores.iter().copied()),
             noise_bound: with_room(&sorted(errors.residuals.iter().map(|error| error.abs()))),
-            score_bound: with_room(&sorted_sizes),
             sorted_sizes,
             errors,
             scale,
