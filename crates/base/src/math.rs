@@ -46,6 +46,12 @@ pub fn exp(x: f64) -> f64 {
     if x < -708.0 { 0.0 } else { near_one * scale }
 }
 
+/// The hyperbolic tangent, to 1e-15.
+#[inline(always)]
+pub fn tanh(x: f64) -> f64 {
+    1.0 - 2.0 / (exp(if x > 20.0 { 40.0 } else { 2.0 * x }) + 1.0)
+}
+
 /// The natural logarithm of a positive normal number.
 #[inline(always)]
 fn ln(x: f64) -> f64 {

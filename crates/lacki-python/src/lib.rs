@@ -1,6 +1,7 @@
 //! The compiled half of the Python package. `python/lacki` gives it scikit-learn's conventions.
 
 mod columns;
+mod dynamics;
 mod flight;
 mod model;
 mod work;
@@ -52,6 +53,8 @@ fn settings_named<T: serde::de::DeserializeOwned>(
 mod _native {
     #[pymodule_export]
     use crate::columns::{is_free_text, is_id, level_name};
+    #[pymodule_export]
+    use crate::dynamics::{Stepper, free_run, identify, lags, simulation_summaries};
     #[pymodule_export]
     use crate::flight::simulate;
     #[pymodule_export]

@@ -23,20 +23,20 @@ const BRIEF: usize = 1 << 29;
 /// A long batch looks for an interrupt about this often.
 const BLOCK_SECONDS: f64 = 0.5;
 
-type Matrix<'py> = PyReadonlyArray2<'py, f64>;
+pub type Matrix<'py> = PyReadonlyArray2<'py, f64>;
 /// Inputs, targets, the name of each row's group or no names, and each row's weight or none.
 type Samples<'py> = (Matrix<'py>, Matrix<'py>, Vec<String>, PyReadonlyArray1<'py, f64>);
 /// Samples, a new recipe if there is one, and the number of threads.
 type NewSamples<'py> = (Samples<'py>, Option<Bound<'py, PyAny>>, usize);
 /// By quantity, row and target.
-type Answers<'py> = PyResult<Bound<'py, PyArray3<f64>>>;
+pub type Answers<'py> = PyResult<Bound<'py, PyArray3<f64>>>;
 
 /// The lock is taken only without the GIL, so that neither can wait for the other.
 #[pyclass(frozen, module = "lacki._native")]
 pub struct Model(Arc<RwLock<OnlineModel>>);
 
 /// A copy row by row, which no other thread can change.
-fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
+pub fn rows(matrix: &Matrix<'_>) -> Vec<f64> {
     let matrix = matrix.as_array();
     matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), <[f64]>::to_vec)
 }
@@ -54,7 +54,7 @@ impl From<OnlineModel> for Model {
 }
 
 impl Model {
-    fn read<T: Send + 'static>(
+    pub(crate) fn read<T: Send + 'static>(
         &self,
         py: Python<'_>,
         place: Place,
@@ -117,7 +117,7 @@ impl Model {
 }
 
 /// Reads a recipe, and refuses a setting that differs from its default but has no effect.
-fn recipe_of(object: &Bound<'_, PyAny>) -> PyResult<Recipe> {
+pub fn recipe_of(object: &Bound<'_, PyAny>) -> PyResult<Recipe> {
     let recipe: Recipe = settings_named(object, PARAMETER_NAMES)?;
     let name = recipe.method.name();
     let given = pythonize(object.py(), &recipe.method)?.get_item(name)?;

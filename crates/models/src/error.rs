@@ -52,7 +52,13 @@ pub enum Error {
     NoPrior,
     #[error("the rows are out of order and share times, so their lags are not known")]
     AmbiguousOrder { rows: [usize; 2] },
-    #[error("the simulation diverged")]
+    #[error("no row has its {0} lags; a log must be longer than that, with no gap in its targets")]
+    NoLags(usize),
+    #[error("the model has no lags, so it has nothing to simulate")]
+    Static,
+    #[error("the log has a time step of {step}, but the model was fitted at {usual}; resample the log, or fit it")]
+    OtherPeriod { step: f64, usual: f64 },
+    #[error("the simulation diverged at row {row}")]
     Diverged { row: usize },
     #[error(
         "cross-validation needs at least two rows or groups that are not copies of one another"

@@ -18,12 +18,13 @@
 //! # Ok::<(), lacki_models::Error>(())
 //! ```
 //!
-//! [`Element`] lists the learners that a control loop can use.
+//! With lags, [`dynamics`] first chooses them and fits a simulation. [`Element`] lists the learners that a control loop can use.
 
 mod boosting;
 mod calibration;
 mod coding;
 mod data;
+pub mod dynamics;
 mod elements;
 mod error;
 mod fitted;
@@ -37,6 +38,7 @@ pub mod validation;
 
 pub use base::{Progress, UNWATCHED};
 pub use data::{Data, MAX_INPUTS, MAX_VALUES, Metadata, check_size};
+pub use dynamics::LagChoice;
 pub use elements::{Element, LackiElement, OnlineGpElement, RbfnElement};
 pub use error::Error;
 pub use fitted::{Envelope, EnvelopeKind, Fitted, Hyperparameters, Summary};
@@ -47,7 +49,8 @@ pub use recipe::Recipe;
 pub use regressor::Regressor;
 pub use runtime::bounds::errors_needed;
 pub use runtime::file::MAGIC;
-pub use runtime::{Estimate, FEW_ROWS, Kind, Knowledge, MAX_LAGS, Schema, Stepper};
+pub use runtime::simulation::Member;
+pub use runtime::{Estimate, FEW_ROWS, Kind, Knowledge, MAX_LAGS, Schema, Simulation, Stepper};
 pub use table::TableModel;
 pub use validation::{Evaluation, Scores};
 

@@ -78,7 +78,7 @@ impl OnlineModel {
             && matches!(recipe.method, Method::Auto(_))
             && samples.rows() < MAX_TUNED_ROWS;
         Ok(Self {
-            model: TableModel { schema, fits },
+            model: TableModel::new(schema, fits),
             stream: is_tuned_again.then(|| (samples.rows(), samples)),
         })
     }
@@ -106,8 +106,9 @@ impl OnlineModel {
         let mut all = self.samples()?;
         all.append(batch);
         let recipe = recipe.unwrap_or_else(|| self.model.recipe());
-        let fitted =
+        let mut fitted =
             Self::fit(&recipe, self.model.schema.clone(), all, self.stream.is_some(), progress)?;
+        fitted.model.simulation = self.model.simulation.clone();
         let end = fitted.model.fits[0].rows();
         let replaced = Some(Box::new(std::mem::replace(self, fitted)));
         Ok(Addition { rows: end.saturating_sub(batch.rows())..end, replaced })

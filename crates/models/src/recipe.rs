@@ -1,5 +1,6 @@
 //! The one way from samples to a fitted model.
 
+use base::random::Stream;
 use base::{Progress, check};
 use kernels::Scaling;
 use runtime::{Coding, Predictor};
@@ -20,6 +21,8 @@ pub struct Recipe {
     pub knowledge: Knowledge,
     /// The rows are a time series, so neighbours are alike, and whole stretches are left out together.
     pub is_series: bool,
+    /// Neighbouring inputs may be lags of one signal, so the importance of each is measured with those as they are.
+    pub has_lags: bool,
     /// For the random samples and folds.
     pub seed: u64,
 }
@@ -57,6 +60,10 @@ impl Recipe {
         self.fit_task(&task.on(&task.subset(&kept)), |row| kept[row])
     }
 
+    pub(crate) fn random(&self, purpose: &str) -> Stream {
+        Stream::named([&self.seed.to_string(), purpose])
+    }
+
     /// All weights are positive. `original_row` gives each row's number among the user's.
     fn fit_task(
         &self,
@@ -82,7 +89,7 @@ impl Recipe {
         metadata: Metadata<'a>,
         progress: Progress<'a>,
     ) -> Task<'a> {
-        let Self { knowledge, is_series, seed, .. } = self;
+        let Self { knowledge, is_series, has_lags, seed, .. } = self;
         let Metadata { groups, weights, kinds } = metadata;
         Task {
             data,
@@ -91,6 +98,7 @@ impl Recipe {
             kinds,
             knowledge,
             is_series: *is_series,
+            has_lags: *has_lags,
             seed: *seed,
             progress,
         }

@@ -23,7 +23,7 @@ fn a_stepper_allocates_nothing_and_gives_the_bits_of_a_batch() {
     for method in Method::all() {
         let data = Data { inputs: &inputs, dimension: 5, outputs: &outputs };
         let fit = Recipe { method, ..Recipe::default() }.fit(data, UNWATCHED).unwrap();
-        let model = TableModel { schema: schema.clone(), fits: vec![fit] };
+        let model = TableModel::new(schema.clone(), vec![fit]);
         let mut stepper = model.stepper(0.95).unwrap();
         let mut estimates = Vec::with_capacity(400);
         let counted = allocation_counter::measure(|| {
@@ -70,7 +70,7 @@ fn levels_periods_and_gaps_need_no_allocation() {
     let metadata = Metadata { kinds: &kinds, ..Metadata::default() };
     let fit = Recipe::default().fit_with(data, metadata, UNWATCHED).unwrap();
     let schema = Schema { kinds, takes_gaps: true, ..Schema::unnamed(3, 1) };
-    let model = TableModel { schema, fits: vec![fit] };
+    let model = TableModel::new(schema, vec![fit]);
     let mut stepper = model.stepper(0.95).unwrap();
     let mut estimates = Vec::with_capacity(rows.len());
     let counted = allocation_counter::measure(|| {

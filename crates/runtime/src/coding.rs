@@ -156,6 +156,14 @@ impl InputCoding {
     }
 }
 
+/// One row as a function takes it. `buffer` is working space.
+pub(crate) fn coded<'a>(coding: Option<&Coding>, row: &'a [f64], buffer: &'a mut Vec<f64>) -> &'a [f64] {
+    let Some(coding) = coding else { return row };
+    buffer.clear();
+    coding.push(row, buffer);
+    buffer
+}
+
 impl Coding {
     /// The number of coded inputs.
     pub fn dimension(&self) -> usize {
@@ -192,6 +200,11 @@ impl Coding {
         let mut coded = Vec::with_capacity(count * self.dimension());
         rows.chunks(self.inputs.len()).for_each(|row| self.push(row, &mut coded));
         Ok(coded.into())
+    }
+
+    /// Whether a row has a gap or a level that no sample had.
+    pub(crate) fn is_new(&self, row: &[f64]) -> bool {
+        self.inputs.iter().zip(row).any(|(input, &x)| input.uncertainty(x, row).1)
     }
 
     /// Widens the bounds of an estimate for the gaps and the unseen levels of its row.

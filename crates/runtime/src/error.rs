@@ -13,6 +13,8 @@ pub enum Error {
     RisingAndFalling(usize),
     #[error("only the methods auto and lacki can do this")]
     NotKinky,
+    #[error("the simulation diverged")]
+    Diverged,
     #[error("not a LACKI model file")]
     NotAModel,
     #[error("the model file is damaged: {0}")]

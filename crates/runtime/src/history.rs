@@ -6,9 +6,6 @@ use alloc::vec::Vec;
 
 use crate::Schema;
 
-/// A step of time that differs from the usual one by this factor restarts the lags.
-const GAP: f64 = 1.5;
-
 /// The last few rows of one log. Its methods take the schema that it was made for.
 #[derive(Clone, Debug)]
 pub struct History {
@@ -32,18 +29,14 @@ impl History {
         self.count = 0;
     }
 
-    /// Takes the time of the next row, and restarts unless it is one usual step after the last. It says
-    /// whether the time went back.
-    pub fn move_to(&mut self, schema: &Schema, time: f64) -> bool {
+    /// Takes the time of the next row, and restarts unless it is one usual step after the last. It gives
+    /// the step.
+    pub fn move_to(&mut self, schema: &Schema, time: f64) -> f64 {
         let step = time - core::mem::replace(&mut self.time, time);
-        if schema
-            .time
-            .as_ref()
-            .is_some_and(|(_, usual)| !(step > usual / GAP && step <= GAP * usual))
-        {
+        if !schema.is_usual_step(step) {
             self.restart();
         }
-        step < 0.0
+        step
     }
 
     /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model
@@ -57,13 +50,18 @@ impl History {
         let cell = |(column, lag): (usize, usize)| self.rows.get(lag)?.get(column).copied();
         features.extend(schema.features().map(|feature| cell(feature).unwrap_or(f64::NAN)));
         self.count = self.count.saturating_add(1);
-        let optional = if schema.takes_gaps { schema.inputs.len() * (schema.lags + 1) } else { 0 };
+        let optional = if schema.takes_gaps { schema.lagged_inputs() } else { 0 };
         let is_complete =
             self.count > schema.lags && !features[start + optional..].iter().any(|x| x.is_nan());
         if !is_complete {
             features.truncate(start);
         }
         is_complete
+    }
+
+    /// The number of rows since the last restart.
+    pub fn rows(&self) -> usize {
+        self.count
     }
 
     /// Sets the targets of the newest row, so that later rows build on them.

@@ -15,7 +15,8 @@
 //!
 //! A [`Model`] has a [`Schema`], which turns a table's rows into inputs, and for each target a
 //! [`Coding`], a [`Predictor`] and a [`Calibration`]. The coding makes numbers of levels, times and gaps, the
-//! predictor's [`Function`] gives the value, and the calibration puts the bounds around it.
+//! predictor's [`Function`] gives the value, and the calibration puts the bounds around it. A model with lags also
+//! has a [`Simulation`], for when it is fed its own outputs.
 #![no_std]
 
 extern crate alloc;
@@ -30,6 +31,7 @@ mod knowledge;
 mod model;
 mod predictor;
 mod schema;
+pub mod simulation;
 mod stepper;
 mod threads;
 
@@ -43,5 +45,6 @@ pub use knowledge::Knowledge;
 pub use model::{Model, Origin, Target};
 pub use predictor::{Estimate, Predictor};
 pub use schema::{MAX_LAGS, Schema};
+pub use simulation::Simulation;
 pub use stepper::Stepper;
 pub use threads::FEW_ROWS;

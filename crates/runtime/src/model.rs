@@ -3,7 +3,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::{Calibration, Coding, Predictor, Schema};
+use crate::file::TargetRef;
+use crate::{Calibration, Coding, Predictor, Schema, Simulation};
 
 /// A model of each target of a table.
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub struct Model {
     pub schema: Schema,
     pub origin: Origin,
     pub targets: Vec<Target>,
+    pub simulation: Simulation,
 }
 
 /// How a model was fitted. Predictions do not depend on it.
@@ -42,4 +44,11 @@ pub struct Target {
     pub importance: Vec<f64>,
     /// The group of each sample of the paper's rule, which is validated afresh as it grows. Or none.
     pub groups: Vec<u64>,
+}
+
+impl Target {
+    pub(crate) fn to_ref(&self) -> TargetRef<'_> {
+        let Self { coding, predictor, calibration, rows, importance, groups } = self;
+        TargetRef { coding: coding.as_ref(), predictor, calibration, rows: *rows, importance, groups }
+    }
 }

@@ -5,8 +5,10 @@ use alloc::vec::Vec;
 
 use base::check;
 
+use crate::coding::coded;
 use crate::function::Workspace;
-use crate::{Coding, Error, Estimate, History, Level, Model, Target};
+use crate::simulation::FreeRun;
+use crate::{Error, Estimate, History, Level, Model, Target};
 
 /// Predicts one row at a time, with the model's scaling, trends and lags. A step allocates nothing and starts
 /// no thread, and gives the same bits as `lacki predict`.
@@ -22,6 +24,10 @@ pub struct Stepper {
     /// The same, as one target codes them.
     coded: Vec<f64>,
     estimates: Vec<Estimate>,
+    coverage: f64,
+    free_run: FreeRun,
+    /// The simulated value of each target.
+    values: Vec<f64>,
 }
 
 impl Model {
@@ -35,10 +41,17 @@ impl Model {
             features: vec![0.0; self.schema.dimension()],
             coded: Vec::new(),
             estimates: Vec::new(),
+            coverage,
+            free_run: FreeRun::default(),
+            values: Vec::with_capacity(self.targets.len()),
             model: self,
         };
         // One estimate brings the buffers to their full size.
         stepper.estimate()?;
+        match stepper.run_freely() {
+            Ok(()) | Err(Error::Diverged) => stepper.restart(),
+            Err(error) => return Err(error),
+        }
         stepper.features.clear();
         Ok(stepper)
     }
@@ -48,13 +61,6 @@ impl Model {
 fn check_row(what: &'static str, values: &[f64], length: usize) -> Result<(), Error> {
     check::length(what, values.len(), length)?;
     Ok(values.iter().filter(|x| !x.is_nan()).try_for_each(|&x| check::finite(what, x))?)
-}
-
-fn code<'a>(coding: &Option<Coding>, row: &'a [f64], coded: &'a mut Vec<f64>) -> &'a [f64] {
-    let Some(coding) = coding else { return row };
-    coded.clear();
-    coding.push(row, coded);
-    coded
 }
 
 impl Stepper {
@@ -67,20 +73,50 @@ impl Stepper {
     /// for a missing value, and [`Kind::level`](crate::Kind::level) gives the number of a level. There is no estimate
     /// while a lag is not known, or an input is missing and the schema takes no gaps.
     pub fn step(&mut self, inputs: &[f64]) -> Result<Option<&[Estimate]>, Error> {
-        check_row("inputs", inputs, self.model.schema.inputs.len())?;
-        self.features.clear();
-        if !self.history.push(&self.model.schema, inputs, &mut self.features) {
+        let has_lags = self.push(inputs)?;
+        self.free_run.restart();
+        if !has_lags {
             return Ok(None);
         }
         self.estimate()?;
         Ok(Some(&self.estimates))
     }
 
+    /// As [`step`](Self::step), for a step that will not be measured. The first such step starts a simulation from
+    /// the measured lags, and later ones go on with it. Each interval is the band for that many steps ahead.
+    pub fn simulate(&mut self, inputs: &[f64]) -> Result<Option<&[Estimate]>, Error> {
+        if !self.push(inputs)? {
+            self.free_run.restart();
+            return Ok(None);
+        }
+        self.run_freely()?;
+        self.history.set_targets(&self.values);
+        self.features.clear();
+        Ok(Some(&self.estimates))
+    }
+
+    fn push(&mut self, inputs: &[f64]) -> Result<bool, Error> {
+        check_row("inputs", inputs, self.model.schema.inputs.len())?;
+        self.features.clear();
+        Ok(self.history.push(&self.model.schema, inputs, &mut self.features))
+    }
+
+    fn run_freely(&mut self) -> Result<(), Error> {
+        let Model { schema, targets, simulation, .. } = &self.model;
+        let targets = targets.iter().map(Target::to_ref);
+        let estimates = self.free_run.step(schema, simulation, targets, &self.features, self.coverage)?;
+        self.estimates.clear();
+        self.estimates.extend(estimates);
+        self.values.clear();
+        self.values.extend(estimates.iter().map(|estimate| estimate.value));
+        Ok(())
+    }
+
     fn estimate(&mut self) -> Result<(), Error> {
         self.estimates.clear();
         for (target, &level) in self.model.targets.iter().zip(&self.levels) {
             let Target { coding, predictor, calibration, .. } = target;
-            let query = code(coding, &self.features, &mut self.coded);
+            let query = coded(coding.as_ref(), &self.features, &mut self.coded);
             let mut estimate =
                 predictor.estimate_one(query, calibration, level, &mut self.workspace)?;
             if let Some(coding) = coding {
@@ -95,6 +131,7 @@ impl Stepper {
     pub fn measure(&mut self, targets: &[f64]) -> Result<(), Error> {
         check_row("targets", targets, self.model.targets.len())?;
         self.history.set_targets(targets);
+        self.free_run.restart();
         Ok(())
     }
 
@@ -106,7 +143,7 @@ impl Stepper {
             return Ok(());
         }
         for (target, &output) in self.model.targets.iter_mut().zip(targets) {
-            let input = code(&target.coding, &self.features, &mut self.coded);
+            let input = coded(target.coding.as_ref(), &self.features, &mut self.coded);
             target.predictor.function.learn_one(input, output, &mut self.workspace)?;
             target.calibration.domain.iter_mut().for_each(|domain| domain.add(input));
             target.rows += 1;
@@ -127,5 +164,6 @@ impl Stepper {
     /// Forgets the lags, as after a gap.
     pub fn restart(&mut self) {
         self.history.restart();
+        self.free_run.restart();
     }
 }

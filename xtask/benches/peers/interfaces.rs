@@ -61,7 +61,7 @@ fn in_rust(
         targets: vec!["y".into()],
         ..Schema::default()
     };
-    let mut model = TableModel { schema, fits: vec![fitted?] };
+    let mut model = TableModel::new(schema, vec![fitted?]);
     let ((batch, answers), one) = (
         timed(|| model.fits[0].predict(queries)),
         timed(|| model.fits[0].predict(&queries[..2])).0,

@@ -7,6 +7,7 @@ array([0.5])
 """
 
 from . import wingrock
+from ._dynamic import DynamicModel
 from ._kinky import KinkyRegressor, LackiRegressor
 from ._load import load
 from ._method import MethodRegressor
@@ -19,6 +20,7 @@ from ._smooth import (
 )
 
 __all__ = [
+    "DynamicModel",
     "GaussianProcessRegressor",
     "GoldenshlugerLepskiRegressor",
     "KinkyRegressor",

@@ -4,11 +4,9 @@ import copy
 import inspect
 import os
 import warnings
-from numbers import Integral, Real
-from pathlib import Path
+from numbers import Real
 from typing import Any, ClassVar, Self
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -21,13 +19,16 @@ from ._convert import (
     Seed,
     group_names,
     in_seconds,
+    limits_of,
     numbered,
     numbers,
     plain,
     seed_of,
     target_names,
+    threads_of,
     weights_of,
 )
+from ._files import write_model
 from ._native import FEW_ROWS, Model
 
 Bounds = tuple[float | None, float | None]
@@ -180,10 +181,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         names = list(getattr(self, "feature_names_in_", []))
         if all(name.isdigit() for name in names) and names != numbered(len(names)):
             raise ValueError(f"in a model file, columns called {names} would be taken by position")
-        model, target = self._fitted(), Path(path)
-        if not target.resolve().parent.is_dir():
-            raise FileNotFoundError(f"{path}: there is no such folder")
-        model.save(target, self._threads())
+        write_model(self._fitted(), path, self._threads())
 
     @property
     def n_samples_seen_(self) -> int:
@@ -212,17 +210,13 @@ class Regressor(RegressorMixin, BaseEstimator):
         }
 
     def _recipe(self) -> dict[str, Any]:
-        if self.bounds is not None and np.asarray(self.bounds).shape != (2,):
-            raise ValueError(f"`bounds` is {self.bounds!r}, but must be a pair or None")
         for name, parameter in inspect.signature(type(self)).parameters.items():
             value, kind = getattr(self, name), type(parameter.default)
             if kind in (bool, str) and not isinstance(np.asarray(value).tolist(), kind):
                 raise ValueError(f"`{name}` is {value!r}, but must be a {kind.__name__}")
-        low, high = (None, None) if self.bounds is None else self.bounds
-        ends = {"min": None if low == -np.inf else low, "max": None if high == np.inf else high}
         return {
             "method": self._method_settings(),
-            "knowledge": plain(ends),
+            "knowledge": limits_of(self.bounds),
             "is_series": bool(self.time_series),
             "seed": seed_of(self.random_state),
         }
@@ -239,9 +233,7 @@ class Regressor(RegressorMixin, BaseEstimator):
     def _threads(self, rows: int | None = None) -> int:
         if rows is not None and rows <= FEW_ROWS:
             return 1
-        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
-            raise ValueError(f"`n_jobs` is {self.n_jobs!r}, but must be None or an integer but 0")
-        return min(int(joblib.effective_n_jobs(self.n_jobs)), os.cpu_count() or 1)
+        return threads_of(self.n_jobs)
 
     def _unnamed(self, X: ArrayLike) -> Array | None:
         """``X`` if it needs none of scikit-learn's checks, which cost far more than one query."""

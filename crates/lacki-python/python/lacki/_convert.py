@@ -1,10 +1,12 @@
 """Between users' values and what the compiled half takes."""
 
+import os
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from numbers import Integral
 from typing import Any, TypeAlias
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
@@ -27,6 +29,20 @@ def seed_of(random_state: Seed) -> int:
     if not 0 <= int(random_state) < 2**64:
         raise ValueError(f"`random_state` is {random_state}, but must be from 0 to 2**64 - 1")
     return int(random_state)
+
+
+def threads_of(n_jobs: int | None) -> int:
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise ValueError(f"`n_jobs` is {n_jobs!r}, but must be None or an integer but 0")
+    return min(int(joblib.effective_n_jobs(n_jobs)), os.cpu_count() or 1)
+
+
+def limits_of(bounds: tuple[float | None, float | None] | None) -> dict[str, Any]:
+    """The ``min`` and the ``max`` of a recipe."""
+    if bounds is not None and np.asarray(bounds).shape != (2,):
+        raise ValueError(f"`bounds` is {bounds!r}, but must be a pair or None")
+    low, high = (None, None) if bounds is None else bounds
+    return plain({"min": None if low == -np.inf else low, "max": None if high == np.inf else high})
 
 
 def numbers(X: object) -> Array | None:

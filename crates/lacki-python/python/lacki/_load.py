@@ -1,14 +1,13 @@
 """Opening model files."""
 
 import os
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
+from ._files import read_model
 from ._kinky import KinkyRegressor, LackiRegressor
 from ._method import MethodRegressor
-from ._native import MAGIC, Model
 from ._smooth import (
     GaussianProcessRegressor,
     GoldenshlugerLepskiRegressor,
@@ -31,15 +30,9 @@ def load(path: str | os.PathLike[str]) -> AnyRegressor:
     """Open a file from `save` or from ``lacki fit``, as the regressor of its method.
 
     The file holds data alone, so opening it runs no code. A model that was fitted with ``--lags``
-    takes the lagged columns, which ``feature_names_in_`` lists.
+    takes the lagged columns, which ``feature_names_in_`` lists; `DynamicModel.load` opens it for simulation.
     """
-    with Path(path).open("rb") as file:
-        contents = file.read(len(MAGIC))
-        contents += file.read() if contents == MAGIC else b""
-    try:
-        model = Model(contents)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    model = read_model(path)
     recipe, features, targets, *_ = model.describe()
     [method] = recipe["method"]
     named = [kind for kind in get_args(AnyRegressor) if getattr(kind, "_method", None) == method]

@@ -6,10 +6,10 @@ use models::{Data, Kind, Method, Recipe};
 
 use crate::coverage::Coverage;
 use crate::evaluate::{HEADINGS, scores};
-use crate::fit::note_sampling;
+use crate::fit::{identify, note_sampling};
 use crate::options::Options;
 use crate::output::{note, short, table, watched};
-use crate::samples::{Choice, Source};
+use crate::samples::{Choice, Source, note_inputs};
 
 const MIN_ROWS: usize = 5;
 
@@ -37,7 +37,13 @@ fn on_inputs(recipe: &Recipe, places: &[usize]) -> Recipe {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let (schema, data) = self.source.read(&self.choice, true)?;
+        let (mut schema, data) = self.source.read(&self.choice, true)?;
+        let choice = self.choice.lags.choice();
+        if choice.inputs.is_none() || choice.outputs.is_none() {
+            let recipe = self.options.recipe(Method::default(), &schema)?;
+            schema = identify(&recipe, &schema, choice, &data)?.map_or(schema, |chosen| chosen.schema);
+        }
+        note_inputs(&schema);
         let samples = data.samples(&schema)?;
         ensure!(
             samples.len() >= MIN_ROWS,

@@ -1,18 +1,20 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
-use models::{Evaluation, TableModel};
+use anyhow::{Result, ensure};
+use models::Evaluation;
 use serde_json::{Map, Value, json};
 
 use crate::coverage::{Coverage, note_outside};
+use crate::dynamics::FreeRun;
 use crate::output::{say, short, table};
-use crate::samples::{Source, Table};
+use crate::samples::Source;
 use crate::store;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 The interval score is the mean width of the interval, plus 2 / (1 - coverage) times the mean distance by which a
 measurement lies outside it; lower is better. The fifths go from the lowest predictions to the highest.
+A free run is also scored 1, 10, 100 and 1,000 steps ahead, in simulations that start at many rows.
 
 Examples:
   lacki evaluate period.lacki test.csv --json
@@ -23,9 +25,8 @@ pub struct Evaluate {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Simulate: feed a model with lags its own outputs, after the first measured ones
-    #[arg(long)]
-    free_run: bool,
+    #[command(flatten)]
+    free_run: FreeRun,
     #[command(flatten)]
     coverage: Coverage,
     #[command(flatten)]
@@ -40,45 +41,50 @@ pub fn scores(evaluation: &Evaluation) -> [f64; 4] {
     [errors.rms_error, errors.max_error, evaluation.coverage(), evaluation.interval_score()]
 }
 
-fn free_run(model: &TableModel, table: &Table, coverage: f64) -> Result<Vec<Evaluation>> {
-    ensure!(model.schema.lags > 0, "--free-run needs a model that was fitted with --lags");
-    let evaluations =
-        model.free_run(table.rows(), &table.order, coverage).map_err(|error| match error {
-            models::Error::Diverged { row } => {
-                anyhow!("the simulation diverged by line {}", table.dataset.line_of(row))
-            }
-            error => error.into(),
-        })?;
-    ensure!(
-        evaluations.iter().all(|evaluation| !evaluation.measured.is_empty()),
-        "no row has both a measured target and its lags at the time step of training"
-    );
-    Ok(evaluations)
-}
-
 fn as_json(evaluation: &Evaluation) -> Value {
     let mut object: Value = HEADINGS.into_iter().zip(scores(evaluation)).collect();
     object["coverage_by_fifth"] = json!(evaluation.coverage_by_fifth());
+    object["half_width"] = json!(evaluation.half_width());
     object["rows_outside"] = json!(evaluation.rows_outside());
     object
+}
+
+/// The names of the [`horizon_scores`].
+const HORIZON_HEADINGS: [&str; 3] = ["rmse", "coverage", "half_width"];
+
+fn horizon_scores(evaluation: &Evaluation) -> [f64; 3] {
+    [evaluation.scores().rms_error, evaluation.coverage(), evaluation.half_width()]
 }
 
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let model = store::load(&self.model)?;
         let data = self.source.read_for(&model.schema)?;
-        let evaluations = match self.free_run {
-            true => free_run(&model, &data, self.coverage.share)?,
-            false => model.evaluate(&data.samples(&model.schema)?, self.coverage.share)?,
+        let coverage = self.coverage.share;
+        let (evaluations, horizons) = if self.free_run.is_wanted {
+            let evaluations = self.free_run.simulate(&model, &data, coverage)?.measured();
+            ensure!(
+                evaluations.iter().all(|evaluation| !evaluation.measured.is_empty()),
+                "no simulated row has a measured target to score; use `predict --free-run`"
+            );
+            (evaluations, model.by_horizon(data.rows(), &data.order, coverage)?)
+        } else {
+            self.coverage.note_limits(&model)?;
+            (model.evaluate(&data.samples(&model.schema)?, coverage)?, Vec::new())
         };
         let by_target = || model.schema.targets.iter().cloned().zip(&evaluations);
-        self.coverage.note_limits(&model)?;
         by_target().for_each(|(target, all)| {
             note_outside(&target, all.rows_outside(), all.measured.len())
         });
         if self.json {
-            let all: Map<_, _> =
+            let mut all: Map<_, _> =
                 by_target().map(|(target, evaluation)| (target, as_json(evaluation))).collect();
+            for (steps, evaluations) in &horizons {
+                for (name, evaluation) in model.schema.targets.iter().zip(evaluations) {
+                    all[name]["by_horizon"][steps.to_string()] =
+                        HORIZON_HEADINGS.into_iter().zip(horizon_scores(evaluation)).collect();
+                }
+            }
             return say(serde_json::to_string_pretty(&all)?);
         }
         let headings = ["target"].into_iter().chain(HEADINGS).chain(["coverage_by_fifth"]);
@@ -88,6 +94,17 @@ impl Evaluate {
                 evaluation.coverage_by_fifth().map(|share| format!("{share:.2}")).join("/");
             [target].into_iter().chain(scores(evaluation).map(short)).chain([fifths]).collect()
         }));
-        table(&rows, 1)
+        table(&rows, 1)?;
+        if horizons.is_empty() {
+            return Ok(());
+        }
+        let headings = ["target", "steps_ahead"].into_iter().chain(HORIZON_HEADINGS);
+        let mut rows = vec![headings.map(String::from).collect()];
+        for (target, name) in model.schema.targets.iter().enumerate() {
+            rows.extend(horizons.iter().map(|(steps, all)| {
+                [name.clone(), steps.to_string()].into_iter().chain(horizon_scores(&all[target]).map(short)).collect()
+            }));
+        }
+        say("").and_then(|()| table(&rows, 1))
     }
 }

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use models::{Method, TableModel};
+use models::dynamics::Identified;
+use models::{LagChoice, Method, Recipe, Schema, TableModel};
 
 use crate::info::describe_validation;
 use crate::options::{Options, method_parser, with_settings};
 use crate::output::{note, short, watched};
-use crate::samples::{Choice, Source};
-use crate::store;
+use crate::samples::{Choice, Source, Table, note_inputs};
+use crate::{dynamics, store};
 
 const MAX_SUSPECTS_SHOWN: usize = 50;
 
@@ -17,7 +18,7 @@ Examples:
   lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
   lacki fit pendulum.csv --target speed --inputs length,swing --rising swing --min 0 -o speed.lacki
   lacki fit pendulum.csv --target period --inputs length,swing --method lacki --noise 0.02 -o rule.lacki
-  lacki fit log.csv --target angle --inputs torque --lags 2 --time t -o plant.lacki")]
+  lacki fit log.csv --target angle --inputs torque --lags auto --time t -o plant.lacki")]
 pub struct Fit {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
@@ -47,6 +48,20 @@ pub fn note_sampling(method: &Method, rows: usize, dimension: usize) {
     }
 }
 
+/// For a model with lags, chooses any that were not given, and fits its simulation.
+pub fn identify(recipe: &Recipe, schema: &Schema, choice: LagChoice, table: &Table) -> Result<Option<Identified>> {
+    if schema.lags == 0 {
+        return Ok(None);
+    }
+    table.check_series(schema)?;
+    let rows = (table.rows(), &table.order);
+    let identified = watched("simulation", |progress| Identified::new(recipe, schema, choice, rows, progress))?;
+    if choice.inputs.is_none() || choice.outputs.is_none() {
+        note(format!("chosen lags: {}", dynamics::describe_lags(&identified.schema)));
+    }
+    Ok(Some(identified))
+}
+
 /// Names the lines, each with its value, whose targets the fit has passed over.
 fn note_suspects(target: &str, lines: &[String]) {
     let shown = lines[..lines.len().min(MAX_SUSPECTS_SHOWN)].join(", ");
@@ -71,9 +86,14 @@ impl Fit {
         );
         let method = with_settings(self.method, &self.set)?;
         store::check_replaceable(&self.output)?;
-        let (schema, mut table) = self.source.read(&self.choice, method.codes_inputs())?;
+        let (mut schema, mut table) = self.source.read(&self.choice, method.codes_inputs())?;
+        let mut recipe = self.options.recipe(method, &schema)?;
+        let identified = identify(&recipe, &schema, self.choice.lags.choice(), &table)?;
+        if let Some(chosen) = &identified {
+            (schema, recipe) = (chosen.schema.clone(), chosen.recipe.clone());
+        }
+        note_inputs(&schema);
         let samples = table.samples(&schema)?;
-        let recipe = self.options.recipe(method, &schema)?;
         table.check_bounds(&samples, &recipe)?;
         table.dataset.values = Vec::new();
         let kinds = schema.feature_kinds();
@@ -96,7 +116,13 @@ impl Fit {
             note_suspects(name, &Vec::from_iter(fit.suspects().iter().map(suspect)));
             fits.push(fit);
         }
-        let model = TableModel { schema, fits };
+        let model = match identified {
+            Some(identified) => watched("responses", |progress| identified.with_fits(fits, progress))?,
+            None => TableModel::new(schema, fits),
+        };
+        for (name, summary) in model.schema.targets.iter().zip(model.simulation_summaries()) {
+            note(format!("{name}: free run: {}", dynamics::describe_validation(&summary)));
+        }
         let lock = store::lock(&self.output)?;
         store::check_replaceable(&self.output)?;
         store::save(&model, &self.output, lock)

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use models::dynamics::{InputSummary, SimulationSummary};
 use models::{DEFAULT_COVERAGE, Envelope, EnvelopeKind, Fitted, Kind, Schema, Summary, TableModel};
 use serde_json::{Map, Value, json};
 
 use crate::coverage::OLD_BOUNDS;
 use crate::output::{say, short, table};
-use crate::store;
+use crate::{dynamics, store};
 
 pub const DRIFT: &str = "The model has drifted: new rows missed their intervals far too often, so the interval has \
                          widened. Refit it with `lacki fit`.";
@@ -31,8 +32,18 @@ impl Info {
             return self.print_json(&model);
         }
         say(format!("method: {}", model.method()))?;
-        for (fit, target) in model.fits.iter().zip(&model.schema.targets) {
+        if model.schema.lags > 0 {
+            say(format!("lags: {}", dynamics::describe_lags(&model.schema)))?;
+        }
+        let simulations = model.simulation_summaries();
+        for (at, (fit, target)) in model.fits.iter().zip(&model.schema.targets).enumerate() {
             say(format!("\ntarget: {target}"))?;
+            if let Some(simulation) = simulations.get(at) {
+                describe_simulation(simulation)?;
+                say("\none step ahead:")?;
+            } else if model.schema.lags > 0 {
+                say(format!("Note: {}.", dynamics::NO_BAND))?;
+            }
             describe(fit, &model.schema)?;
             if self.curve {
                 let mut rows = vec![vec!["noise bound".into(), "least constant".into()]];
@@ -55,8 +66,15 @@ impl Info {
             }
             Ok((target.clone(), summary))
         };
-        let targets: Map<String, Value> =
+        let mut targets: Map<String, Value> =
             model.fits.iter().zip(&model.schema.targets).map(entry).collect::<Result<_>>()?;
+        for (name, simulation) in model.schema.targets.iter().zip(model.simulation_summaries()) {
+            targets[name]["free_run"] = serde_json::to_value(simulation)?;
+        }
+        let of_inputs = |value: fn((usize, usize)) -> Value| -> Map<String, Value> {
+            let names = model.schema.inputs.iter().cloned().enumerate();
+            names.map(|(input, name)| (name, value(model.schema.lags_of(input).into_inner()))).collect()
+        };
         let (inputs, lags) = (model.schema.feature_names(), model.schema.lags);
         let levels = |(name, kind): (&String, &Kind)| match kind {
             Kind::Category(levels) => Some((name.clone(), json!(levels))),
@@ -66,7 +84,16 @@ impl Info {
             model.schema.inputs.iter().zip(&model.schema.kinds).filter_map(levels).collect();
         say(format!(
             "{:#}",
-            json!({ "method": model.method(), "inputs": inputs, "levels": levels, "lags": lags, "targets": targets })
+            json!({
+                "method": model.method(),
+                "inputs": inputs,
+                "levels": levels,
+                "lags": lags,
+                "output_lags": model.schema.output_lags(),
+                "input_lags": of_inputs(|lags| json!(lags)),
+                "dead_time": of_inputs(|lags| json!(lags.0)),
+                "targets": targets,
+            })
         ))
     }
 }
@@ -123,6 +150,10 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
     parts.iter().try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
     envelope.as_ref().map_or(Ok(()), describe_envelope)?;
 
+    // One lag can stand in for another, so the table of whole signals says more.
+    if schema.lags > 0 {
+        return Ok(());
+    }
     let mut order: Vec<usize> = (0..inputs.len()).collect();
     order.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
     let weight_heading = if envelope.is_some() { "weight" } else { "" };
@@ -146,6 +177,23 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
         ]);
     }
     say("").and_then(|()| table(&rows, 1))
+}
+
+fn describe_simulation(summary: &SimulationSummary) -> Result<()> {
+    say(format!("free run: {}", dynamics::describe_validation(summary)))?;
+    let widths = summary.band.iter().map(|(steps, width)| format!("± {} after {steps}", short(*width)));
+    say(format!("95% band, by steps: {}", Vec::from_iter(widths).join(", ")))?;
+    if summary.integrates {
+        say("It did not forget its start within those runs, so the band goes on growing.")?;
+    }
+    summary.parts.iter().try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
+    let headings = ["input", "RMS change if held", "gain", "steps to 10%", "to 50%", "to 90%"];
+    let mut rows = vec![headings.map(String::from).to_vec()];
+    for InputSummary { name, effect, gain, delays } in &summary.inputs {
+        let delays = delays.map(|delays| delays.map(|delay| delay.to_string())).unwrap_or_default();
+        rows.push([[name.clone(), short(*effect), gain.map(short).unwrap_or_default()], delays].concat());
+    }
+    if summary.inputs.is_empty() { Ok(()) } else { say("").and_then(|()| table(&rows, 1)) }
 }
 
 fn describe_envelope(envelope: &Envelope) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod coverage;
+mod dynamics;
 mod evaluate;
 mod example;
 mod fit;

@@ -111,7 +111,7 @@ impl Options {
         let knowledge = Knowledge { rising, falling, min: self.min, max: self.max };
         knowledge.validate().map_err(|error| models::Error::from(error).renamed(OPTION_NAMES))?;
         let is_series = schema.lags > 0 || schema.time.is_some();
-        Ok(Recipe { method, knowledge, is_series, seed: self.seed })
+        Ok(Recipe { method, knowledge, is_series, has_lags: schema.lags > 0, seed: self.seed })
     }
 }
 

@@ -2,11 +2,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use models::table::Lags;
+use models::dynamics::FreeRuns;
+use models::table::{Lags, Position};
 use models::{Estimate, Kind, TableModel};
 use tables::{Reader, Writer};
 
 use crate::coverage::{Coverage, note_outside};
+use crate::dynamics::{self, FreeRun};
 use crate::output::note;
 use crate::samples::{Reading, position, series};
 use crate::store;
@@ -19,10 +21,12 @@ const BLOCK_CELLS: usize = 1 << 17;
 For each target T it adds T_pred; T_lower and T_upper, an interval for a new measurement; and, for
 kinky inference, T_floor and T_ceiling, the envelope of the function itself. After these come the columns
 T_outside, which are 1 in rows that are far from the data that the model has learnt.
+With --free-run, T_lower and T_upper are the band for that many steps ahead, and there is no envelope.
 
 Examples:
   lacki predict period.lacki pendulum.csv -o predictions.csv
-  printf 'length,swing,mass\\n1,30,2\\n' | lacki predict period.lacki -")]
+  printf 'length,swing,mass\\n1,30,2\\n' | lacki predict period.lacki -
+  lacki predict plant.lacki commands.csv --free-run")]
 pub struct Predict {
     /// A file that `fit` wrote
     model: PathBuf,
@@ -31,6 +35,8 @@ pub struct Predict {
     /// The CSV file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    free_run: FreeRun,
     #[command(flatten)]
     coverage: Coverage,
     #[command(flatten)]
@@ -55,20 +61,69 @@ impl Predict {
             .map(|(_, name)| name.clone())
             .collect();
         let (time, group) = series(schema);
-        let mut reader = Reader::open(&self.data, &self.reading.layout_for(schema), &needed)?
-            .with_series(time, group)?;
+        let reader = Reader::open(&self.data, &self.reading.layout_for(schema), &needed)?;
+        let group = group.filter(|name| reader.column(name).is_ok());
+        let mut reader = reader.with_series(time, group)?;
         let find = |(column, name): (usize, &String)| {
             Ok((if is_used(column) { reader.column(name)? } else { 0 }, schema.kind(column)))
         };
         let columns = read.map(find).collect::<Result<Vec<_>>>()?;
         reader.select(&numeric(&columns))?;
-        self.coverage.note_limits(&model)?;
         let coverage = self.coverage.share;
+        let answers = if self.free_run.is_wanted {
+            let start = self.free_run.start(&model)?;
+            dynamics::note_limits(&model, coverage);
+            Answers::FreeRun { runs: FreeRuns::new(&model, start, coverage)?, start, estimates: Vec::new() }
+        } else {
+            self.coverage.note_limits(&model)?;
+            Answers::OneStep { lags: Lags::new(schema), queries: Vec::new(), coverage }
+        };
         match &self.output {
             Some(path) => {
-                files::replace(path, |file| stream(&model, reader, &columns, coverage, file))
+                files::replace(path, |file| stream(&model, reader, &columns, answers, file))
             }
-            None => stream(&model, reader, &columns, coverage, io::stdout().lock()),
+            None => stream(&model, reader, &columns, answers, io::stdout().lock()),
+        }
+    }
+}
+
+/// The rows of a block that have not been answered yet.
+enum Answers<'a> {
+    OneStep { lags: Lags<'a>, queries: Vec<f64>, coverage: f64 },
+    /// The estimates are row by row.
+    FreeRun { runs: FreeRuns<'a>, start: usize, estimates: Vec<Estimate> },
+}
+
+impl Answers<'_> {
+    /// Takes a row, and says whether it will have estimates.
+    fn push(&mut self, row: &[f64], position: Position, line: u64) -> Result<bool> {
+        match self {
+            Self::OneStep { lags, queries, .. } => Ok(lags.push(row, position, queries)),
+            Self::FreeRun { runs, estimates, .. } => match runs.push(0, row, position) {
+                Err(models::Error::Diverged { .. }) => Err(dynamics::divergence(line)),
+                own => Ok(own?.map(|own| estimates.extend(own)).is_some()),
+            },
+        }
+    }
+
+    fn lags(&self) -> &Lags<'_> {
+        match self {
+            Self::OneStep { lags, .. } => lags,
+            Self::FreeRun { runs, .. } => &runs.lags,
+        }
+    }
+
+    /// For each target, the estimates of the rows since the last call.
+    fn take(&mut self, model: &TableModel) -> Result<Vec<Vec<Estimate>>> {
+        match self {
+            Self::OneStep { queries, coverage, .. } => {
+                let queries = std::mem::take(queries);
+                model.fits.iter().map(|fit| Ok(fit.estimate(&queries, *coverage)?)).collect()
+            }
+            Self::FreeRun { estimates, .. } => {
+                let (all, targets) = (std::mem::take(estimates), model.fits.len());
+                Ok((0..targets).map(|at| all.iter().skip(at).step_by(targets).copied().collect()).collect())
+            }
         }
     }
 }
@@ -88,7 +143,7 @@ fn stream(
     model: &TableModel,
     mut reader: Reader,
     columns: &[(usize, &Kind)],
-    coverage: f64,
+    mut answers: Answers<'_>,
     output: impl Write,
 ) -> Result<()> {
     let targets = &model.schema.targets;
@@ -102,14 +157,12 @@ fn stream(
     let others = others.filter_map(|name| reader.column(name).ok());
     let numeric: Vec<usize> = others.chain(numeric(columns)).collect();
     let mut writer = Writer::new(output, &reader, &numeric, &added)?.with_flags(targets.len());
-    let mut lags = Lags::new(&model.schema);
     let block = (BLOCK_CELLS / (reader.names().len() + model.fits[0].dimension())).max(1);
     let mut row = Vec::new();
     let [mut rows, mut incomplete] = [0, 0];
     let mut outside = vec![0; targets.len()];
     let mut has_more = true;
     while has_more {
-        let mut queries = Vec::new();
         let mut complete = Vec::new();
         while complete.len() < block {
             has_more = reader.advance()?;
@@ -120,19 +173,20 @@ fn stream(
             columns.iter().try_for_each(|&(column, kind)| {
                 reader.value(column, kind).map(|number| row.push(number))
             })?;
-            complete.push(lags.push(&row, position(reader.place()?), &mut queries));
+            complete.push(answers.push(&row, position(reader.place()?), reader.line())?);
             writer.hold(&reader)?;
         }
         ensure!(
-            !lags.are_out_of_order(),
+            !answers.lags().are_out_of_order(),
             "the rows are out of order in time; `predict` takes them as they come, so sort them by time first"
         );
+        answers.lags().check_period()?;
         let mut numbers = vec![f64::NAN; complete.len() * added.len()];
-        for (target, fit) in model.fits.iter().enumerate() {
+        for (target, estimates) in answers.take(model)?.into_iter().enumerate() {
             let complete_rows = numbers.chunks_mut(added.len()).zip(&complete).filter(|row| *row.1);
-            for ((row, _), estimate) in complete_rows.zip(fit.estimate(&queries, coverage)?) {
+            for ((row, _), estimate) in complete_rows.zip(estimates) {
                 let Estimate { value, interval, envelope, is_outside } = estimate;
-                let (floor, ceiling) = envelope.unwrap_or_default();
+                let (floor, ceiling) = envelope.unwrap_or((f64::NAN, f64::NAN));
                 let cells = [value, interval.0, interval.1, floor, ceiling];
                 row[target * endings.len()..][..endings.len()]
                     .copy_from_slice(&cells[..endings.len()]);
@@ -146,7 +200,10 @@ fn stream(
         incomplete += complete.iter().filter(|&&is_complete| !is_complete).count();
     }
     reader.notes().iter().for_each(note);
-    if incomplete > 0 {
+    if let Answers::FreeRun { start, .. } = answers {
+        ensure!(incomplete < rows, dynamics::no_start(start));
+        note(format!("rows with empty results, as a simulation starts from them: {incomplete}"));
+    } else if incomplete > 0 {
         note(format!("rows with empty results, as they lack an input or a lag: {incomplete}"));
     }
     targets.iter().zip(outside).for_each(|(target, outside)| note_outside(target, outside, rows));

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use models::table::{Order, Position, Rows, Samples};
-use models::{Kind, MAX_LAGS, Recipe, Schema};
+use models::{Kind, LagChoice, Recipe, Schema};
 use tables::{Columns, Dataset, Kinds, Layout, Place};
 
+use crate::dynamics::LagOptions;
 use crate::output::note;
 
 const READING: &str = "Reading the data";
@@ -99,9 +100,8 @@ pub struct Choice {
     /// The column of weights. A row of weight 2 counts as that row twice, and one of weight 0 is left out
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// For a dynamic system: add the targets at lags 1 to N, and the inputs at lags 0 to N
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    lags: usize,
+    #[command(flatten)]
+    pub lags: LagOptions,
     /// The column of times. Rows are put in its order, a gap restarts the lags, and validation leaves out
     /// stretches of rows
     #[arg(long, value_name = "COL")]
@@ -136,11 +136,11 @@ pub fn position(Place { time, group, starts_log }: Place) -> Position {
 }
 
 impl Source {
-    fn table(&self, layout: &Layout, columns: Columns<'_>, lags: usize) -> Result<Table> {
+    fn table(&self, layout: &Layout, columns: Columns<'_>, has_lags: bool) -> Result<Table> {
         let dataset = Dataset::read(&self.data, layout, columns)?;
         dataset.notes.iter().for_each(note);
         let positions: Vec<Position> = dataset.places.iter().copied().map(position).collect();
-        let order = Order::new(&positions, lags > 0).map_err(|error| match error {
+        let order = Order::new(&positions, has_lags).map_err(|error| match error {
             models::Error::AmbiguousOrder { rows: [first, second] } => anyhow!(
                 "the rows are out of order in time, and lines {} and {} have the same time, so their lags are \
                  not known; sort the rows, or fit with a --group that tells them apart",
@@ -165,17 +165,19 @@ impl Source {
             weight: schema.weight.as_deref(),
             time: series(schema).0,
             group: schema.group.as_deref(),
-            may_lack_group: schema.lags == 0,
+            may_lack_group: true,
             ..Columns::default()
         };
-        self.table(&self.reading.layout_for(schema), columns, schema.lags)
+        let table = self.table(&self.reading.layout_for(schema), columns, schema.lags > 0)?;
+        table.order.steps.check(schema)?;
+        Ok(table)
     }
 
-    /// Reads the table of a new model, and says which inputs it has. Only a method that `codes_inputs` gets text,
+    /// Reads the table of a new model. Lags that are still to be chosen are 1. Only a method that `codes_inputs` gets text,
     /// times and gaps.
     pub fn read(&self, choice: &Choice, codes_inputs: bool) -> Result<(Schema, Table)> {
         let Choice { lags, time, group, .. } = choice;
-        ensure!(*lags <= MAX_LAGS, "--lags is {lags}, but may be at most {MAX_LAGS}");
+        let has_lags = lags.choice() != LagChoice::fixed(0);
         ensure!(
             codes_inputs || (choice.categorical.is_empty() && choice.periodic.is_empty()),
             "--method lacki takes its inputs as they are, so it has no --categorical or --periodic"
@@ -188,7 +190,7 @@ impl Source {
             targets: &targets,
             inputs: inputs.as_deref(),
             kinds: match codes_inputs {
-                true => Kinds::Any { categorical: &categorical, takes_times: *lags == 0 },
+                true => Kinds::Any { categorical: &categorical, takes_times: !has_lags },
                 false => Kinds::Numbers,
             },
             takes_gaps: codes_inputs,
@@ -199,7 +201,7 @@ impl Source {
             may_lack_group: false,
         };
         let layout = self.reading.layout_for(&Schema::default());
-        let table = self.table(&layout, columns, *lags)?;
+        let table = self.table(&layout, columns, has_lags)?;
         let has_times = table.dataset.kinds.iter().any(|kind| matches!(kind, Kind::Time { .. }));
         ensure!(
             time.is_some() || has_times || self.reading.time_format.is_none(),
@@ -211,13 +213,13 @@ impl Source {
             weight: choice.weight.clone(),
             inputs: table.dataset.inputs.clone(),
             targets: table.dataset.targets.clone(),
-            lags: *lags,
-            time: time.clone().map(|name| (name, table.order.usual_step)),
+            time: time.clone().map(|name| (name, table.order.steps.usual())),
             group: group.clone(),
-            time_valued: Vec::new(),
             missing: layout.missing,
             time_format: layout.time_format,
+            ..Schema::default()
         };
+        lags.choice().apply(&mut schema)?;
         ensure!(
             schema.dimension() > 0,
             "no column is left to be an input; check --separator and --decimal, or name one with --inputs"
@@ -227,6 +229,12 @@ impl Source {
             .iter()
             .try_for_each(|name| input_named(&schema, name, "--categorical").map(drop))?;
         names(&choice.periodic).iter().try_for_each(|entry| set_period(&mut schema, entry))?;
+        Ok((schema, table))
+    }
+}
+
+/// Says which inputs a new model has.
+pub fn note_inputs(schema: &Schema) {
         let described =
             schema.features().zip(schema.feature_names()).map(
                 |((column, _), name)| match describe(schema.kind(column)) {
@@ -235,8 +243,6 @@ impl Source {
                 },
             );
         note(format!("inputs: {}", Vec::from_iter(described).join(", ")));
-        Ok((schema, table))
-    }
 }
 
 /// What an input holds, in words, unless it is plain numbers.
@@ -312,6 +318,12 @@ impl Table {
             }
             _ => {}
         }
+        self.check_series(schema)?;
+        Ok(samples)
+    }
+
+    /// Refuses lags on rows that are several series in one.
+    pub fn check_series(&self, schema: &Schema) -> Result<()> {
         let time = |row: usize| (self.positions[row].group, self.positions[row].time);
         let shared =
             self.order.rows.windows(2).filter(|pair| time(pair[0]) == time(pair[1])).count();
@@ -320,7 +332,7 @@ impl Table {
             "{shared} rows have the time of the row before, so they are not one series; fit with a --group that \
              tells the series apart"
         );
-        Ok(samples)
+        Ok(())
     }
 
     /// Names the lines whose targets contradict `--min` or `--max`.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use models::{Method, Schema, TableModel};
+use models::{Member, Method, Schema, TableModel};
 
 use crate::info::{DRIFT, describe_validation};
 use crate::output::{note, watched};
@@ -73,6 +73,9 @@ impl Update {
                 let share = 100.0 * summary.kinky_share;
                 notes.push(format!("  The trends and weights are frozen, and new rows reach {share:.0}% of the prediction."));
             }
+        }
+        if model.simulation.members.iter().any(|member| matches!(member.1, Member::Network(_))) {
+            notes.push("The networks that simulate, and their band, stay as they were. Refit to renew them.".into());
         }
         store::save(&model, &self.model, lock)?;
         notes.iter().for_each(note);

@@ -29,5 +29,10 @@ pub(super) fn count_and_widening(
     let shared = ((between - noise * groups.len() as f64) / total).max(0.0);
     // The inverse of Satterthwaite's degrees of freedom for the variance of a new row.
     let inverse = shared * shared / (groups.len() - 1) as f64;
-    (groups.len(), 1.0 + STUDENT_SERIES.iter().rev().fold(0.0, |sum, term| (sum + term) * inverse))
+    (groups.len(), student_factor(inverse))
+}
+
+/// Student's 97.5% quantile over the normal one, from the inverse of the degrees of freedom.
+pub(crate) fn student_factor(inverse: f64) -> f64 {
+    1.0 + STUDENT_SERIES.iter().rev().fold(0.0, |sum, term| (sum + term) * inverse)
 }

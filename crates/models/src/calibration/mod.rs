@@ -14,6 +14,7 @@ use runtime::coding::Form;
 use runtime::function::{Smooth, Trend};
 use runtime::{Calibration, Coding, Function, Predictor};
 
+pub(crate) use groups::student_factor;
 pub(crate) use sensitivity::importance;
 pub(crate) use update::{Update, shows_drift, updated};
 
@@ -27,6 +28,9 @@ const FEW_TREES: usize = 8;
 /// The code of a category with more levels than this says too much about the outputs of its own rows to be a
 /// guide to their errors.
 const MAX_SCALE_LEVELS: usize = 30;
+
+/// The learnt envelope has at least this share of the range of the predictions on each side.
+const LEAST_ENVELOPE: f64 = 2e-6;
 
 /// An input is remote if it lies beyond those of all the other rows by this many times their range.
 const REMOTE: f64 = 10.0;
@@ -110,6 +114,7 @@ pub(crate) fn calibrate(
         let uncut = if was_cut { residual.abs() / largest } else { 1.0 };
         *score *= widening * uncut;
     }
+    let (low, high) = kernels::range(held_out.values.iter().map(|at| at.value));
     let errors = Errors {
         rows: held_out.rows.clone(),
         residuals,
@@ -117,6 +122,7 @@ pub(crate) fn calibrate(
         distinct,
         groups,
         suspects: suspects.into(),
+        least_envelope: if low < high { LEAST_ENVELOPE * (high - low) } else { 0.0 },
         ..Errors::default()
     };
     Ok(Calibration::new(errors, scale, Some(domain::fit(task, &held_out.units, slopes, ranges))))

@@ -1,11 +1,12 @@
 //! How much a model's value changes with each input.
 
 use base::math::dot;
+use gp_baseline::LinearModel;
 use kernels::gather;
 use rayon::prelude::*;
 use runtime::{Coding, Predictor};
 
-use crate::{Error, Scores, Task};
+use crate::{Error, Kind, Scores, Task};
 
 /// Each input is varied on at most this many rows, and on fewer where there are so many inputs that the rows
 /// times the inputs would pass `MAX_QUERIES`.
@@ -22,6 +23,27 @@ const BINS: (usize, usize) = (4, 10);
 const ROWS_PER_BIN: usize = 20;
 /// This many standard errors of the step between two bins may be noise.
 const NOISE: f64 = 2.0;
+
+/// With lags, an input is shuffled only as far as this many inputs on each side leave it free.
+const NEIGHBOURS: usize = 3;
+
+/// For each query, the part of an input that shuffling keeps. A lag that was shuffled whole would make a row unlike
+/// any that a signal can give, where a model may do anything.
+fn part_given_by_neighbours(queries: &[f64], input: usize, task: &Task<'_>) -> Result<Vec<f64>, Error> {
+    let dimension = task.data.dimension;
+    let is_number = |input: &usize| !matches!(task.kind(*input), Kind::Category(_) | Kind::Periodic(_));
+    let near = input.saturating_sub(NEIGHBOURS)..dimension.min(input + NEIGHBOURS + 1);
+    let others: Vec<usize> = near.filter(|other| *other != input && is_number(other)).collect();
+    let rows = queries.chunks(dimension);
+    let is_complete = |row: &&[f64]| others.iter().chain([&input]).all(|&at| !row[at].is_nan());
+    let complete = rows.clone().filter(is_complete);
+    if !task.has_lags || !is_number(&input) || others.is_empty() || complete.clone().count() <= 2 * others.len() {
+        return Ok(vec![0.0; rows.len()]);
+    }
+    let inputs: Vec<f64> = complete.clone().flat_map(|row| gather(row, 1, &others)).collect();
+    let line = LinearModel::fit(&inputs, others.len(), &Vec::from_iter(complete.map(|row| row[input])))?;
+    Ok(rows.map(|row| line.intercept + dot(&line.slopes, &gather(row, 1, &others))).map(|x| if x.is_nan() { line.intercept } else { x }).collect())
+}
 
 pub(super) fn random_inputs(task: &Task<'_>) -> Vec<f64> {
     let mut rows =
@@ -45,8 +67,10 @@ pub(crate) fn importance(
     let values = predict(&queries)?;
     let change = |input: usize| {
         let mut mixed = queries.clone();
-        for at in (input..queries.len()).step_by(dimension) {
-            mixed[at] = queries[(at + dimension) % queries.len()];
+        let kept = part_given_by_neighbours(&queries, input, task)?;
+        for (row, own) in kept.iter().enumerate() {
+            let other = (row + 1) % kept.len();
+            mixed[row * dimension + input] = queries[other * dimension + input] + (own - kept[other]);
         }
         Ok(Scores::of(&predict(&mixed)?, &values).rms_error)
     };

@@ -120,6 +120,10 @@ impl Fitted {
         })
     }
 
+    pub(crate) fn function(&self) -> (Option<&Coding>, &Predictor) {
+        (self.coding.as_ref(), &self.predictor)
+    }
+
     /// The value at each query.
     pub fn predict(&self, queries: &[f64]) -> Result<Vec<f64>, Error> {
         Ok(self.predictor.predict(&coded(&self.coding, queries)?)?)
@@ -212,7 +216,8 @@ impl Fitted {
         Ok(get_or_try_init(&self.calibration, || compute().map(Arc::new))?)
     }
 
-    /// For each input, the RMS change of the value when that input is shuffled.
+    /// For each input, the RMS change of the value when that input is shuffled. A lag is shuffled only as far as
+    /// its neighbours leave it free.
     pub fn importance(&self) -> Result<&[f64], Error> {
         let compute = || {
             let samples = self.samples()?;

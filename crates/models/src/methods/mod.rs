@@ -1,6 +1,7 @@
 //! The regression methods. Each is a file with its settings, which implement [`Fit`], and a line in the list
 //! below. Manifests, the command, Python and model files all take their methods from that list.
 
+pub(crate) mod mix;
 mod task;
 mod trends;
 
@@ -185,6 +186,7 @@ impl Method {
             weights: &[],
             kinds: &[],
             is_series: false,
+            has_lags: false,
             knowledge: &Knowledge::default(),
             seed: 0,
             progress: base::UNWATCHED,

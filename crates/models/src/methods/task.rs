@@ -18,6 +18,8 @@ pub struct Task<'a> {
     pub kinds: &'a [Kind],
     /// The samples are a time series, so neighbours are alike.
     pub is_series: bool,
+    /// Neighbouring inputs may be lags of one signal.
+    pub has_lags: bool,
     /// Monotone inputs, and bounds on the output. Predictions are kept within the bounds afterwards.
     pub knowledge: &'a Knowledge,
     /// For any random choice.

@@ -2,8 +2,11 @@ use std::collections::HashMap;
 
 use runtime::History;
 
-use super::Position;
-use crate::Schema;
+use super::{Position, Steps};
+use crate::{Error, Schema};
+
+/// The sample period is judged from this many steps.
+const FIRST_STEPS: usize = 10_000;
 
 /// Builds a model's inputs from rows as they come. Each group has lags of its own, wherever its rows lie.
 pub struct Lags<'a> {
@@ -11,12 +14,13 @@ pub struct Lags<'a> {
     histories: HashMap<u64, History>,
     rows: usize,
     backward_steps: usize,
+    steps: Steps,
 }
 
 impl<'a> Lags<'a> {
     /// With no rows yet.
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, histories: HashMap::new(), rows: 0, backward_steps: 0 }
+        Self { schema, histories: HashMap::new(), rows: 0, backward_steps: 0, steps: Steps::default() }
     }
 
     /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model can answer
@@ -34,13 +38,25 @@ impl<'a> Lags<'a> {
         }
         let history = self.histories.entry(position.group).or_insert_with(|| History::new(schema));
         self.rows += 1;
-        self.backward_steps += usize::from(history.move_to(schema, position.time));
+        let step = history.move_to(schema, position.time);
+        self.backward_steps += usize::from(step < 0.0);
+        self.steps.0.extend((step > 0.0 && self.steps.0.len() < FIRST_STEPS).then_some(step));
         history.push(schema, row, features)
     }
 
     /// Replaces the targets of a group's newest row, so that its later rows build on them.
     pub fn set_targets(&mut self, group: u64, targets: &[f64]) {
         self.histories.get_mut(&group).into_iter().for_each(|history| history.set_targets(targets));
+    }
+
+    /// The number of a group's rows since its lags restarted.
+    pub fn rows_since_restart(&self, group: u64) -> usize {
+        self.histories.get(&group).map_or(0, History::rows)
+    }
+
+    /// Refuses rows whose sample period is not the model's.
+    pub fn check_period(&self) -> Result<(), Error> {
+        self.steps.check(self.schema)
     }
 
     /// Whether the time has gone back too often for the rows to be a few logs, one after another.

@@ -7,7 +7,7 @@ mod samples;
 
 pub use lags::Lags;
 pub use model::TableModel;
-pub use order::Order;
+pub use order::{Order, Steps};
 pub use samples::Samples;
 
 /// Where a row stands among the others.
@@ -33,7 +33,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn check(&self, schema: &crate::Schema) -> Result<(), crate::Error> {
+    pub(crate) fn check(&self, schema: &crate::Schema) -> Result<(), crate::Error> {
         let width = schema.inputs.len() + schema.targets.len();
         base::check::count("lags", schema.lags, 0, crate::MAX_LAGS)?;
         base::check::length(
@@ -44,7 +44,7 @@ impl<'a> Rows<'a> {
         crate::check_size(self.positions.len(), schema.dimension())
     }
 
-    fn row(&self, row: usize) -> &'a [f64] {
+    pub(crate) fn row(&self, row: usize) -> &'a [f64] {
         let width = self.values.len() / self.positions.len();
         &self.values[row * width..][..width]
     }

@@ -5,8 +5,8 @@ use ciborium::Value;
 use runtime::file::TargetRef;
 use runtime::{Origin, Target};
 
-use super::{Lags, Order, Rows, Samples};
-use crate::{Data, Error, Evaluation, Fitted, Method, Recipe, Schema, Stepper};
+use super::Samples;
+use crate::{Data, Error, Evaluation, Fitted, Method, Recipe, Schema, Simulation, Stepper};
 
 /// A model of each target of a table. It is what a model file holds.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct TableModel {
     pub schema: Schema,
     /// One for each target, all from one recipe.
     pub fits: Vec<Fitted>,
+    /// With lags, how it simulates.
+    pub simulation: Simulation,
 }
 
 impl From<Fitted> for TableModel {
@@ -22,7 +24,7 @@ impl From<Fitted> for TableModel {
     fn from(fitted: Fitted) -> Self {
         let schema =
             Schema { takes_gaps: fitted.takes_gaps(), ..Schema::unnamed(fitted.dimension(), 1) };
-        Self { schema, fits: vec![fitted] }
+        Self::new(schema, vec![fitted])
     }
 }
 
@@ -31,6 +33,11 @@ fn damaged(cause: impl ToString) -> Error {
 }
 
 impl TableModel {
+    /// A model with one fit for each target. With lags, use [`identify`](Self::identify), or simulations have no band.
+    pub fn new(schema: Schema, fits: Vec<Fitted>) -> Self {
+        Self { schema, fits, simulation: Simulation::default() }
+    }
+
     /// How it was fitted.
     pub fn recipe(&self) -> Recipe {
         self.fits.first().map(Fitted::recipe).cloned().unwrap_or_default()
@@ -44,12 +51,12 @@ impl TableModel {
     /// The contents of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let (origin, targets) = self.stored()?;
-        Ok(runtime::file::write(&self.schema, &origin, &targets)?)
+        Ok(runtime::file::write(&self.schema, &origin, &targets, &self.simulation)?)
     }
 
     /// Checks the contents of a file of any released format, and builds the model.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let runtime::Model { schema, origin, targets } =
+        let runtime::Model { schema, origin, targets, simulation } =
             runtime::Model::from_bytes_with(bytes, &Method::decode)?;
         let Origin { method, settings, is_series, seed } = origin;
         Method::named(&method).ok_or_else(|| runtime::Error::UnknownMethod(method.clone()))?;
@@ -58,14 +65,15 @@ impl TableModel {
         let fit = |target: Target| {
             let knowledge = target.predictor.knowledge.clone();
             Fitted::from_stored(
-                &Recipe { method: method.clone(), knowledge, is_series, seed },
+                &Recipe { method: method.clone(), knowledge, is_series, has_lags: schema.lags > 0, seed },
                 target,
             )
         };
-        Ok(Self { schema, fits: targets.into_iter().map(fit).collect() })
+        let fits = targets.into_iter().map(fit).collect();
+        Ok(Self { schema, fits, simulation })
     }
 
-    fn stored(&self) -> Result<(Origin, Vec<TargetRef<'_>>), Error> {
+    pub(crate) fn stored(&self) -> Result<(Origin, Vec<TargetRef<'_>>), Error> {
         check::count("targets", self.fits.len(), 1, usize::MAX)?;
         check::length("the models of the targets", self.fits.len(), self.schema.targets.len())?;
         for fit in &self.fits {
@@ -90,7 +98,7 @@ impl TableModel {
             groups: target.groups.to_vec(),
         };
         let targets = targets.into_iter().map(owned).collect();
-        Ok(runtime::Model { schema: self.schema.clone(), origin, targets }
+        Ok(runtime::Model { schema: self.schema.clone(), origin, targets, simulation: self.simulation.clone() }
             .into_stepper(coverage)?)
     }
 
@@ -125,40 +133,5 @@ impl TableModel {
             Ok(Evaluation { nominal_coverage: coverage, estimates, measured: measured.clone() })
         };
         self.fits.iter().zip(&samples.targets).map(evaluate).collect()
-    }
-
-    /// Simulates: after the first measured lags of each log, the model is fed its own outputs.
-    pub fn free_run(
-        &self,
-        rows: Rows<'_>,
-        order: &Order,
-        coverage: f64,
-    ) -> Result<Vec<Evaluation>, Error> {
-        rows.check(&self.schema)?;
-        check::length("the order of the rows", order.rows.len(), rows.positions.len())?;
-        let mut lags = Lags::new(&self.schema);
-        let mut evaluations = vec![Evaluation::new(coverage); self.fits.len()];
-        for (row, position) in order.positions(rows.positions) {
-            let mut query = Vec::new();
-            if !lags.push(rows.row(row), position, &mut query) {
-                continue;
-            }
-            check::rows_with_gaps("query", &query, query.len())
-                .map_err(|_| Error::Diverged { row })?;
-            let measured = &rows.row(row)[self.schema.inputs.len()..];
-            let mut values = Vec::new();
-            for ((fit, evaluation), &measured) in
-                self.fits.iter().zip(&mut evaluations).zip(measured)
-            {
-                let estimate = fit.estimate(&query, coverage)?[0];
-                values.push(estimate.value);
-                if !measured.is_nan() {
-                    evaluation.estimates.push(estimate);
-                    evaluation.measured.push(measured);
-                }
-            }
-            lags.set_targets(position.group, &values);
-        }
-        Ok(evaluations)
     }
 }

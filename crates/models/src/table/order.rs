@@ -3,12 +3,41 @@
 use std::collections::HashMap;
 
 use super::Position;
-use crate::Error;
+use crate::{Error, Schema};
 
 /// A clock that goes back at most once in this many rows was reset, as between two runs.
 const ROWS_PER_RESET: usize = 20;
 /// Shorter runs count too, if they all start at the same time and have this many rows on average.
 const ROWS_PER_SHORT_RUN: usize = 3;
+
+/// A log has another sample period if the median of at least this many steps is off by this factor. With fewer, all
+/// must be off by so much that they restart the lags.
+const OTHER_PERIOD: (usize, f64) = (8, 1.05);
+
+/// Steps of time in a log.
+#[derive(Clone, Debug, Default)]
+pub struct Steps(pub(super) Vec<f64>);
+
+impl Steps {
+    /// Their median, or 0 if there is none.
+    pub fn usual(&self) -> f64 {
+        let mut steps = self.0.clone();
+        let middle = steps.len().saturating_sub(1) / 2;
+        if steps.is_empty() { 0.0 } else { *steps.select_nth_unstable_by(middle, f64::total_cmp).1 }
+    }
+
+    /// Refuses a log whose sample period is not that of a model with lags.
+    pub fn check(&self, schema: &Schema) -> Result<(), Error> {
+        let Some(&(_, usual)) = schema.time.as_ref().filter(|_| schema.lags > 0) else { return Ok(()) };
+        let step = self.usual();
+        let is_other = match self.0.len() {
+            0 => false,
+            count if count < OTHER_PERIOD.0 => !self.0.iter().any(|&step| schema.is_usual_step(step)),
+            _ => (step / usual).max(usual / step) > OTHER_PERIOD.1,
+        };
+        if is_other { Err(Error::OtherPeriod { step, usual }) } else { Ok(()) }
+    }
+}
 
 /// The rows of a table by file, then by group, and then by time.
 #[derive(Clone, Debug)]
@@ -17,8 +46,8 @@ pub struct Order {
     pub rows: Vec<usize>,
     /// Some were out of order in time.
     pub was_sorted: bool,
-    /// The median step of time between neighbours, or 0 if there is none.
-    pub usual_step: f64,
+    /// The steps of time between neighbours that are positive.
+    pub steps: Steps,
 }
 
 impl Order {
@@ -63,13 +92,11 @@ impl Order {
                 log.windows(2).map(|pair| time(pair[1]) - time(pair[0])).filter(|&step| step > 0.0),
             );
         }
-        steps.sort_unstable_by(f64::total_cmp);
-        let usual_step = steps.get(steps.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
-        Ok(Self { rows: logs.concat(), was_sorted, usual_step })
+        Ok(Self { rows: logs.concat(), was_sorted, steps: Steps(steps) })
     }
 
     /// Each row with its position, in which the first row of each group also starts a log.
-    pub(super) fn positions(
+    pub(crate) fn positions(
         &self,
         positions: &[Position],
     ) -> impl Iterator<Item = (usize, Position)> {

@@ -57,6 +57,11 @@ impl Evaluation {
         self.mean(|estimate, measured| f64::from(excess(estimate, measured) == 0.0))
     }
 
+    /// Half the mean width of the intervals.
+    pub fn half_width(&self) -> f64 {
+        self.mean(|at, _| 0.5 * (at.interval.1 - at.interval.0))
+    }
+
     /// The mean width of the intervals, plus `2 / (1 − coverage)` times the mean distance by which a
     /// measurement lies outside. Lower is better, and the true quantiles give the least.
     pub fn interval_score(&self) -> f64 {

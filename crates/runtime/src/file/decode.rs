@@ -12,12 +12,12 @@ use crate::function::{
     Smooth, Tails, Trees, Trend, Warp, Warped,
 };
 use crate::{
-    Calibration, Coding, Error, Function, Kind, Knowledge, MAX_LAGS, Model, Origin, Predictor,
-    Schema, Target,
+    Calibration, Coding, Error, Function, Kind, Knowledge, Model, Origin, Predictor,
+    Schema, Simulation, Target,
 };
 
 pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Model, Error> {
-    let records::Model { schema, method, settings, is_series, seed, targets: fits } = record;
+    let records::Model { schema, method, settings, is_series, seed, targets: fits, simulation } = record;
     let records::Schema {
         inputs,
         kinds,
@@ -25,13 +25,13 @@ pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Mode
         weight,
         targets,
         lags,
+        spans,
         time,
         group,
         time_valued,
         missing,
         time_format,
     } = schema;
-    check::count("lags", lags, 0, MAX_LAGS)?;
     check::count("targets", fits.len(), 1, usize::MAX)?;
     check::length("the models of the targets", fits.len(), targets.len())?;
     let mut kinds: Vec<Kind> = kinds.into_iter().map(Into::into).collect();
@@ -47,12 +47,16 @@ pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Mode
         weight,
         targets,
         lags,
+        spans,
         time,
         group,
         time_valued,
         missing,
         time_format,
     };
+    schema.check_lags()?;
+    let simulation = simulation.map(Simulation::from).unwrap_or_default();
+    simulation.check(&schema)?;
     let dimension = schema.dimension();
     check::count("inputs", dimension, 1, usize::MAX)?;
     let target = |record: records::Target| {
@@ -78,7 +82,7 @@ pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Mode
         })
     };
     let targets = fits.into_iter().map(target).collect::<Result<_, Error>>()?;
-    Ok(Model { schema, origin: Origin { method, settings, is_series, seed }, targets })
+    Ok(Model { schema, origin: Origin { method, settings, is_series, seed }, targets, simulation })
 }
 
 fn function(
@@ -214,6 +218,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         has_drifted,
         groups,
         suspects,
+        least_envelope,
         scale,
         domain,
     } = record;
@@ -228,6 +233,7 @@ fn calibration(record: records::Calibration, dimension: usize) -> Result<Calibra
         groups,
         has_drifted,
         suspects,
+        least_envelope,
     };
     let scale =
         scale.map(|scale| Scale::new(nodes(scale.nodes), scale.trees, scale.leaves)).transpose()?;

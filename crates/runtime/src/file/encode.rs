@@ -4,9 +4,9 @@ use super::numbers::{Bytes, Numbers};
 use super::{TargetRef, records};
 use crate::bounds::{Domain, Errors, Node};
 use crate::function::{Kinky, Mixture, Polynomial, Rule, Smooth, Tails, Trend, Warp};
-use crate::{Calibration, Function, Knowledge, Origin, Schema};
+use crate::{Calibration, Function, Knowledge, Origin, Schema, Simulation};
 
-pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>]) -> records::Model {
+pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>], simulation: &Simulation) -> records::Model {
     let Schema {
         inputs,
         kinds,
@@ -14,6 +14,7 @@ pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>])
         weight,
         targets: names,
         lags,
+        spans,
         time,
         group,
         time_valued,
@@ -27,6 +28,7 @@ pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>])
         weight,
         targets: names,
         lags,
+        spans,
         time,
         group,
         time_valued,
@@ -41,6 +43,7 @@ pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>])
         is_series,
         seed,
         targets: targets.iter().map(target).collect(),
+        simulation: (lags > 0).then(|| simulation.clone().into()),
     }
 }
 
@@ -180,7 +183,7 @@ fn nodes(nodes: &[Node]) -> records::Nodes {
 }
 
 fn calibration(calibration: &Calibration) -> records::Calibration {
-    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups, suspects } =
+    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups, suspects, least_envelope } =
         calibration.errors().clone();
     let domain = |Domain {
                       slopes,
@@ -210,6 +213,7 @@ fn calibration(calibration: &Calibration) -> records::Calibration {
         has_drifted,
         groups,
         suspects,
+        least_envelope,
         scale: calibration.scale.clone().map(|scale| records::Scale {
             nodes: nodes(&scale.nodes),
             trees: scale.trees,

@@ -65,7 +65,7 @@ pub(super) fn migrate(Model { method, schema, fits }: Model) -> Result<records::
     let recipe = first.recipe.as_ref().map(|recipe| (recipe.seed, recipe.by_stretch));
     let (seed, is_series) = recipe.or(first.refit).unwrap_or((0, schema.lags > 0));
     let targets = fits.into_iter().map(migrate_fit).collect::<Result<_, _>>()?;
-    Ok(records::Model { schema, method, settings, is_series, seed, targets })
+    Ok(records::Model { schema, method, settings, is_series, seed, targets, simulation: None })
 }
 
 fn migrate_fit(fit: Fit) -> Result<records::Target, Error> {

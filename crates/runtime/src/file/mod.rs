@@ -6,6 +6,7 @@ mod encode;
 mod format1;
 mod numbers;
 mod records;
+mod simulation;
 
 use alloc::format;
 use alloc::string::String;
@@ -14,7 +15,7 @@ use alloc::vec::Vec;
 use sha2::{Digest, Sha256};
 
 use crate::function::Decoder;
-use crate::{Calibration, Coding, Error, Model, Origin, Predictor, Schema};
+use crate::{Calibration, Coding, Error, Model, Origin, Predictor, Schema, Simulation, Target};
 
 /// How every model file starts.
 pub const MAGIC: &[u8] = b"LACKI model ";
@@ -37,9 +38,10 @@ pub fn write(
     schema: &Schema,
     origin: &Origin,
     targets: &[TargetRef<'_>],
+    simulation: &Simulation,
 ) -> Result<Vec<u8>, Error> {
     let mut bytes = [MAGIC, format!("{VERSION}\n").as_bytes()].concat();
-    ciborium::into_writer(&encode::model(schema, origin, targets), &mut bytes)
+    ciborium::into_writer(&encode::model(schema, origin, targets, simulation), &mut bytes)
         .map_err(Error::damaged)?;
     bytes.extend(Sha256::digest(&bytes));
     Ok(bytes)
@@ -79,14 +81,7 @@ impl Model {
 
     /// The contents of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let targets = self.targets.iter().map(|target| TargetRef {
-            coding: target.coding.as_ref(),
-            predictor: &target.predictor,
-            calibration: &target.calibration,
-            rows: target.rows,
-            importance: &target.importance,
-            groups: &target.groups,
-        });
-        write(&self.schema, &self.origin, &Vec::from_iter(targets))
+        let targets: Vec<_> = self.targets.iter().map(Target::to_ref).collect();
+        write(&self.schema, &self.origin, &targets, &self.simulation)
     }
 }

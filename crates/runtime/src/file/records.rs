@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coding::{Input, Kind};
 use super::numbers::{Bytes, Numbers};
+use super::simulation::Simulation;
 
 pub(super) type Ranges = Vec<(f64, f64)>;
 /// Each node's input, first child and threshold.
@@ -23,6 +24,8 @@ pub(super) struct Model {
     pub is_series: bool,
     pub seed: u64,
     pub targets: Vec<Target>,
+    #[serde(default)]
+    pub simulation: Option<Simulation>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -34,6 +37,7 @@ pub(super) struct Schema {
     pub weight: Option<String>,
     pub targets: Vec<String>,
     pub lags: usize,
+    pub spans: Vec<(usize, usize)>,
     pub time: Option<(String, f64)>,
     pub group: Option<String>,
     pub time_valued: Vec<usize>,
@@ -183,6 +187,8 @@ pub(super) struct Calibration {
     pub groups: usize,
     #[serde(default)]
     pub suspects: Vec<usize>,
+    #[serde(default)]
+    pub least_envelope: f64,
     pub scale: Option<Scale>,
     pub domain: Option<Domain>,
 }

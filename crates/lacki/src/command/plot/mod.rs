@@ -1,13 +1,15 @@
 mod effects;
+mod free_run;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
-use models::{Data, Estimate, Fitted, Kind};
+use models::{Data, Estimate, Fitted, Kind, TableModel};
 
 use crate::coverage::{Coverage, percent};
-use crate::samples::Source;
+use crate::dynamics::FreeRun;
+use crate::samples::{Source, Table};
 use crate::store;
 
 /// Of more rows than this, an even spread is drawn.
@@ -18,16 +20,20 @@ const MAP_SIDE: usize = 60;
 #[derive(clap::Args)]
 #[command(after_help = "\
 With one or two numeric inputs it draws the fit and its bands, and otherwise measured against predicted. Then come the
-residuals, and the effect of each input, the most important first.
+residuals, and the effect of each input, the most important first, or with lags its step response.
+With --free-run it draws the simulation in its band, its errors, and the inputs.
 
-Example:
-  lacki plot period.lacki pendulum.csv -o period.png")]
+Examples:
+  lacki plot period.lacki pendulum.csv -o period.png
+  lacki plot plant.lacki flight.csv --free-run -o flight.png")]
 pub struct Plot {
     /// A file that `fit` wrote
     model: PathBuf,
     /// The figure to write: a .png or an .svg file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    free_run: FreeRun,
     #[command(flatten)]
     coverage: Coverage,
     #[command(flatten)]
@@ -43,15 +49,30 @@ impl Plot {
         let inputs = self.source.data.iter().chain([&self.model]).map(PathBuf::as_path);
         store::check_distinct(Some(&self.output), inputs)?;
         let model = store::load(&self.model)?;
-        let all = self.source.read_for(&model.schema)?.samples(&model.schema)?;
+        let table = self.source.read_for(&model.schema)?;
+        let figure = if self.free_run.is_wanted {
+            let simulated = self.free_run.simulate(&model, &table, self.coverage.share)?;
+            free_run::figure(&model, &table, &simulated, self.coverage.share)
+        } else {
+            self.one_step_figure(&model, &table)?
+        };
+        let image = figure.render()?;
+        Ok(files::write_atomically(
+            &self.output,
+            if is_svg { image.svg.as_bytes() } else { &image.png },
+        )?)
+    }
+
+    fn one_step_figure(&self, model: &TableModel, table: &Table) -> Result<Figure> {
+        let all = table.samples(&model.schema)?;
         let samples = all.thinned(MAX_POINTS);
-        self.coverage.note_limits(&model)?;
+        self.coverage.note_limits(model)?;
         let inputs = model.schema.feature_names();
         let kinds = model.schema.feature_kinds();
         let are_numbers = kinds.iter().all(|kind| matches!(kind, Kind::Number | Kind::Periodic(_)));
         let mut panels = Vec::new();
-        for ((fit, target), data) in
-            model.fits.iter().zip(&model.schema.targets).zip(samples.by_target())
+        for (at, ((fit, target), data)) in
+            model.fits.iter().zip(&model.schema.targets).zip(samples.by_target()).enumerate()
         {
             let view = View {
                 fit,
@@ -67,18 +88,16 @@ impl Plot {
                 _ => vec![view.parity()?],
             });
             panels.push(view.residuals()?);
-            if inputs.len() > 1 || !are_numbers {
+            if model.schema.lags > 0 {
+ panels.extend(free_run::step_responses(model, at));
+} else if inputs.len() > 1 || !are_numbers {
                 panels.extend(view.effects()?);
             }
         }
         let mut figure = Figure::new(if panels.len() > 6 { 3 } else { 2 }, panels);
         figure.banner = (samples.len() < all.len())
             .then(|| format!("{} of the {} rows are drawn", samples.len(), all.len()));
-        let image = figure.render()?;
-        Ok(files::write_atomically(
-            &self.output,
-            if is_svg { image.svg.as_bytes() } else { &image.png },
-        )?)
+        Ok(figure)
     }
 }
 

@@ -4,7 +4,6 @@
 mod anchors;
 mod candidates;
 mod exact;
-mod mix;
 mod process;
 mod trees;
 mod tuning_folds;
@@ -16,7 +15,7 @@ use rayon::prelude::*;
 use runtime::function::{Kinky, Mixture, Part, Trend};
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, Function, Profile, Task};
+use super::{mix, Fit, Function, Profile, Task};
 use crate::validation::{Averages, Units};
 use crate::{Data, Error, Knowledge};
 use candidates::{Candidate, Candidates, TrendKind};

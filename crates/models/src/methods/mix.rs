@@ -14,7 +14,7 @@ const MIN_GAIN: f64 = 0.015;
 
 /// Shares that sum to 1, from each model's errors on the same rows. The model `plain` gets them all
 /// unless a mix is clearly better.
-pub(super) fn shares(errors: &[&[f64]], plain: Option<usize>) -> Vec<f64> {
+pub(crate) fn shares(errors: &[&[f64]], plain: Option<usize>) -> Vec<f64> {
     let products: Vec<Vec<f64>> =
         errors.iter().map(|a| errors.iter().map(|b| dot(a, b)).collect()).collect();
     let mut shrunk = products.clone();
