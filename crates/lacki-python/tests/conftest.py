@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 # Without this, scikit-learn skips its array API check. It must be set before SciPy is imported.
@@ -40,3 +41,20 @@ def data():
 @pytest.fixture
 def root():
     return Path(__file__).parents[3]
+
+
+@pytest.fixture
+def command(root, tmp_path):
+    def run(*arguments):
+        cargo = [
+            "cargo",
+            "run",
+            "--quiet",
+            "--manifest-path",
+            root / "Cargo.toml",
+            "--bin",
+            "lacki",
+        ]
+        return subprocess.check_output([*cargo, "--", *arguments], cwd=tmp_path, text=True)
+
+    return run

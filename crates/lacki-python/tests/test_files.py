@@ -1,5 +1,4 @@
 import io
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -9,23 +8,6 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 import lacki
-
-
-@pytest.fixture
-def command(root, tmp_path):
-    def run(*arguments):
-        cargo = [
-            "cargo",
-            "run",
-            "--quiet",
-            "--manifest-path",
-            root / "Cargo.toml",
-            "--bin",
-            "lacki",
-        ]
-        return subprocess.check_output([*cargo, "--", *arguments], cwd=tmp_path, text=True)
-
-    return run
 
 
 def read(source):

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod column_kinds;
+mod dynamics;
 #[cfg(unix)]
 mod nothing_lost;
 mod reading;
