@@ -32,33 +32,54 @@ pub fn identify(
     let py = recipe.py();
     let (recipe, choice): (_, LagChoice) = (recipe_of(recipe)?, settings(choice)?);
     let values: Vec<f64> = logs.iter().flat_map(rows).collect();
-    let of_log = |(log, cells): (usize, &Matrix<'_>)| (0..cells.as_array().nrows()).map(move |row| position(log, row));
+    let of_log = |(log, cells): (usize, &Matrix<'_>)| {
+        (0..cells.as_array().nrows()).map(move |row| position(log, row))
+    };
     let positions: Vec<Position> = logs.iter().enumerate().flat_map(of_log).collect();
     let (inputs, kinds, targets) = columns;
     let kinds = kinds.into_iter().map(kind_of).collect();
-    let schema = Schema { inputs, kinds, targets, takes_gaps: recipe.method.codes_inputs(), ..Schema::default() };
+    let schema = Schema {
+        inputs,
+        kinds,
+        targets,
+        takes_gaps: recipe.method.codes_inputs(),
+        ..Schema::default()
+    };
     run(py, Place::Threads(threads), move |progress| {
         let rows = Rows { values: &values, positions: &positions, weights: &[] };
-        let model = TableModel::identify(&recipe, schema, choice, rows, progress).map_err(refused_setting)?;
+        let model = TableModel::identify(&recipe, schema, choice, rows, progress)
+            .map_err(refused_setting)?;
         Ok(OnlineModel { model, stream: None }.into())
     })
 }
 
 /// The value and the ends of the band, at each row of a log after its first `measured_rows`.
 #[pyfunction]
-pub fn free_run<'py>(model: &Model, log: Matrix<'py>, measured_rows: usize, coverage: f64) -> Answers<'py> {
+pub fn free_run<'py>(
+    model: &Model,
+    log: Matrix<'py>,
+    measured_rows: usize,
+    coverage: f64,
+) -> Answers<'py> {
     let (count, width) = log.as_array().dim();
     let values = rows(&log);
     let answers = model.read(log.py(), Place::Threads(1), move |model, progress| {
-        base::check::length("the columns of the log", width, model.schema.inputs.len() + model.fits.len())?;
+        base::check::length(
+            "the columns of the log",
+            width,
+            model.schema.inputs.len() + model.fits.len(),
+        )?;
         base::check::rows_with_gaps("the log", &values, width)?;
         let mut runs = FreeRuns::new(model, measured_rows, coverage)?;
-        let mut answers = Array3::from_elem((3, count.saturating_sub(measured_rows), model.fits.len()), f64::NAN);
+        let mut answers =
+            Array3::from_elem((3, count.saturating_sub(measured_rows), model.fits.len()), f64::NAN);
         for (row, cells) in values.chunks(width).enumerate() {
             if row % STEPS_PER_CHECK == 0 && progress(row as f64 / count as f64).is_break() {
                 break;
             }
-            for (target, at) in runs.push(row, cells, position(0, row))?.into_iter().flatten().enumerate() {
+            for (target, at) in
+                runs.push(row, cells, position(0, row))?.into_iter().flatten().enumerate()
+            {
                 for (quantity, number) in numbers(at).into_iter().enumerate() {
                     answers[[quantity, row - measured_rows, target]] = number;
                 }
@@ -83,7 +104,11 @@ pub fn lags(py: Python<'_>, model: &Model) -> PyResult<Lags> {
             let (first, last) = schema.lags_of(input).into_inner();
             (name.clone(), column_of(schema.kind(input).clone()), first, last)
         };
-        Ok((schema.inputs.iter().enumerate().map(input).collect(), schema.output_lags(), schema.lags))
+        Ok((
+            schema.inputs.iter().enumerate().map(input).collect(),
+            schema.output_lags(),
+            schema.lags,
+        ))
     })
 }
 

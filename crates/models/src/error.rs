@@ -56,7 +56,7 @@ pub enum Error {
     NoLags(usize),
     #[error("the model has no lags, so it has nothing to simulate")]
     Static,
-    #[error("the log has a time step of {step}, but the model was fitted at {usual}; resample the log, or fit it")]
+    #[error("the log has a time step of {}, but the model was fitted at {}; resample the log, or fit it", *step as f32, *usual as f32)]
     OtherPeriod { step: f64, usual: f64 },
     #[error("the simulation diverged at row {row}")]
     Diverged { row: usize },

@@ -157,7 +157,11 @@ impl InputCoding {
 }
 
 /// One row as a function takes it. `buffer` is working space.
-pub(crate) fn coded<'a>(coding: Option<&Coding>, row: &'a [f64], buffer: &'a mut Vec<f64>) -> &'a [f64] {
+pub(crate) fn coded<'a>(
+    coding: Option<&Coding>,
+    row: &'a [f64],
+    buffer: &'a mut Vec<f64>,
+) -> &'a [f64] {
     let Some(coding) = coding else { return row };
     buffer.clear();
     coding.push(row, buffer);

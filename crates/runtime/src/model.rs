@@ -49,6 +49,13 @@ pub struct Target {
 impl Target {
     pub(crate) fn to_ref(&self) -> TargetRef<'_> {
         let Self { coding, predictor, calibration, rows, importance, groups } = self;
-        TargetRef { coding: coding.as_ref(), predictor, calibration, rows: *rows, importance, groups }
+        TargetRef {
+            coding: coding.as_ref(),
+            predictor,
+            calibration,
+            rows: *rows,
+            importance,
+            groups,
+        }
     }
 }

@@ -104,7 +104,8 @@ impl Stepper {
     fn run_freely(&mut self) -> Result<(), Error> {
         let Model { schema, targets, simulation, .. } = &self.model;
         let targets = targets.iter().map(Target::to_ref);
-        let estimates = self.free_run.step(schema, simulation, targets, &self.features, self.coverage)?;
+        let estimates =
+            self.free_run.step(schema, simulation, targets, &self.features, self.coverage)?;
         self.estimates.clear();
         self.estimates.extend(estimates);
         self.values.clear();

@@ -179,11 +179,18 @@ class DynamicModel(BaseEstimator):
         names = _names(first) or numbered(first.shape[1])
         targets = target_names(outputs[0], _table(outputs[0]).shape[1], names)
         by_log = [_columns(log, names, "u") for log in inputs]
-        columns = by_log[0] if len(by_log) == 1 else list(map(np.concatenate, zip(*by_log, strict=True)))
+        columns = (
+            by_log[0] if len(by_log) == 1 else list(map(np.concatenate, zip(*by_log, strict=True)))
+        )
         takes_text = self.method != "lacki"
-        kinds = kinds_of(columns, names, self.categorical, self.periodic, takes_text) if names else []
+        kinds = (
+            kinds_of(columns, names, self.categorical, self.periodic, takes_text) if names else []
+        )
         logs = [
-            np.c_[_numbers(own, names, kinds, "u"), _numbers(measured, targets, [NUMBER] * len(targets), "y")]
+            np.c_[
+                _numbers(own, names, kinds, "u"),
+                _numbers(measured, targets, [NUMBER] * len(targets), "y"),
+            ]
             for own, measured in zip(inputs, outputs, strict=True)
         ]
         recipe = {
@@ -191,7 +198,9 @@ class DynamicModel(BaseEstimator):
             "knowledge": limits_of(self.bounds),
             "seed": seed_of(self.random_state),
         }
-        model = _native.identify(recipe, self._choice(), logs, (names, kinds, targets), threads_of(self.n_jobs))
+        model = _native.identify(
+            recipe, self._choice(), logs, (names, kinds, targets), threads_of(self.n_jobs)
+        )
         self._model, self._is_flat = model, np.ndim(outputs[0]) == 1
         return self
 
@@ -203,11 +212,17 @@ class DynamicModel(BaseEstimator):
     def _log(self, u: Any, y: Any) -> Array:
         """The inputs and the outputs of each step, with NaN after the last of ``y``."""
         inputs, targets = _native.lags(self._fitted())[0], self._model.describe()[2]
-        own = _numbers(u, [name for name, *_ in inputs], [Kind(*kind) for _, kind, *_ in inputs], "u")
+        own = _numbers(
+            u, [name for name, *_ in inputs], [Kind(*kind) for _, kind, *_ in inputs], "u"
+        )
         measured = _numbers(y, targets, [NUMBER] * len(targets), "y")
         if len(measured) > len(own):
-            raise ValueError(f"`u` has {len(own)} steps, but must start with the {len(measured)} that were measured")
-        return np.hstack([own, np.pad(measured, [(0, len(own) - len(measured)), (0, 0)], constant_values=np.nan)])
+            raise ValueError(
+                f"`u` has {len(own)} steps, but must start with the {len(measured)} that were measured"
+            )
+        return np.hstack(
+            [own, np.pad(measured, [(0, len(own) - len(measured)), (0, 0)], constant_values=np.nan)]
+        )
 
     def simulate(self, u: Any, y_start: Any, coverage: float = 0.95) -> Estimate:
         """Simulate the steps after ``y_start``, with a band that covers this share of measurements.
@@ -221,9 +236,13 @@ class DynamicModel(BaseEstimator):
         ends = _native.free_run(self._model, log, start, coverage)
         if np.isnan(ends[0]).any():
             row = start + int(np.isnan(ends[0]).any(axis=1).argmax())
-            raise ValueError(f"step {row} cannot be simulated, as an input or the end of `y_start` is missing")
+            raise ValueError(
+                f"step {row} cannot be simulated, as an input or the end of `y_start` is missing"
+            )
         if np.isinf(ends).any():
-            warnings.warn("the band is infinite, as no validation supports it that far", stacklevel=2)
+            warnings.warn(
+                "the band is infinite, as no validation supports it that far", stacklevel=2
+            )
         return Estimate(*(ends[..., 0] if self._is_flat else ends))
 
     def predict(self, u: Any, y: Any, coverage: float = 0.95) -> Estimate:

@@ -41,7 +41,8 @@ impl Compare {
         let choice = self.choice.lags.choice();
         if choice.inputs.is_none() || choice.outputs.is_none() {
             let recipe = self.options.recipe(Method::default(), &schema)?;
-            schema = identify(&recipe, &schema, choice, &data)?.map_or(schema, |chosen| chosen.schema);
+            schema =
+                identify(&recipe, &schema, choice, &data)?.map_or(schema, |chosen| chosen.schema);
         }
         note_inputs(&schema);
         let samples = data.samples(&schema)?;

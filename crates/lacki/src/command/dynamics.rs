@@ -9,7 +9,8 @@ use crate::output::{note, short};
 use crate::samples::Table;
 
 const DYNAMIC: &str = "Dynamic systems";
-pub const NO_BAND: &str = "this model was fitted by an earlier version, so its simulations have no band; fit it again";
+pub const NO_BAND: &str =
+    "this model was fitted by an earlier version, so its simulations have no band; fit it again";
 
 /// A number of lags, or none for `auto`.
 #[derive(Clone, Copy)]
@@ -50,7 +51,10 @@ impl LagOptions {
             None if self.input_lags.is_none() && self.output_lags.is_none() => LagChoice::fixed(0),
             _ => LagChoice::default(),
         };
-        LagChoice { outputs: self.output_lags.or(all.outputs), inputs: self.input_lags.or(all.inputs) }
+        LagChoice {
+            outputs: self.output_lags.or(all.outputs),
+            inputs: self.input_lags.or(all.inputs),
+        }
     }
 }
 
@@ -66,11 +70,15 @@ pub struct FreeRun {
 
 /// Names the line at which a simulation diverged.
 pub fn divergence(line: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("the simulation diverged at line {line}: it is far beyond all the outputs that the model has learnt")
+    anyhow!(
+        "the simulation diverged at line {line}: it is far beyond all the outputs that the model has learnt"
+    )
 }
 
 pub fn no_start(rows: usize) -> String {
-    format!("no row could be simulated: a stretch needs more than {rows} rows at the time step of training, with the targets of the first {rows}")
+    format!(
+        "no row could be simulated: a stretch needs more than {rows} rows at the time step of training, with the targets of the first {rows}"
+    )
 }
 
 impl FreeRun {
@@ -85,10 +93,12 @@ impl FreeRun {
 
     pub fn simulate(self, model: &TableModel, table: &Table, coverage: f64) -> Result<Simulated> {
         let start = self.start(model)?;
-        let simulated = model.free_run(table.rows(), &table.order, start, coverage).map_err(|error| match error {
-            models::Error::Diverged { row } => divergence(table.dataset.line_of(row)),
-            error => error.into(),
-        })?;
+        let simulated = model.free_run(table.rows(), &table.order, start, coverage).map_err(
+            |error| match error {
+                models::Error::Diverged { row } => divergence(table.dataset.line_of(row)),
+                error => error.into(),
+            },
+        )?;
         ensure!(!simulated.rows.is_empty(), no_start(start));
         note_limits(model, coverage);
         Ok(simulated)
@@ -102,9 +112,14 @@ pub fn note_limits(model: &TableModel, coverage: f64) {
     }
     for (name, target) in model.schema.targets.iter().zip(&model.simulation.targets) {
         if target.validation.0.is_infinite() {
-            note(format!("{name}: the band becomes infinite, as the model diverged on stretches that were left out"));
+            note(format!(
+                "{name}: the band becomes infinite, as the model diverged on stretches that were left out"
+            ));
         } else if target.band.half_width(usize::MAX, 0.0, coverage).is_infinite() {
-            note(format!("{name}: the band becomes infinite, as the logs were too short for a coverage of {}", percent(coverage)));
+            note(format!(
+                "{name}: the band becomes infinite, as the logs were too short for a coverage of {}",
+                percent(coverage)
+            ));
         }
     }
 }
@@ -124,6 +139,10 @@ pub fn describe_validation(summary: &SimulationSummary) -> String {
     match summary.validation_rmse {
         f64::INFINITY => "it diverged on stretches that were left out".into(),
         error if error.is_nan() => "the logs are too short to validate it".into(),
-        error => format!("validation RMSE {}, in runs of up to {} steps", short(error), summary.validation_steps),
+        error => format!(
+            "validation RMSE {}, in runs of up to {} steps",
+            short(error),
+            summary.validation_steps
+        ),
     }
 }

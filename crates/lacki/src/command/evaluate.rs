@@ -102,7 +102,10 @@ impl Evaluate {
         let mut rows = vec![headings.map(String::from).collect()];
         for (target, name) in model.schema.targets.iter().enumerate() {
             rows.extend(horizons.iter().map(|(steps, all)| {
-                [name.clone(), steps.to_string()].into_iter().chain(horizon_scores(&all[target]).map(short)).collect()
+                [name.clone(), steps.to_string()]
+                    .into_iter()
+                    .chain(horizon_scores(&all[target]).map(short))
+                    .collect()
             }));
         }
         say("").and_then(|()| table(&rows, 1))

@@ -5,17 +5,23 @@ use anyhow::Result;
 use base::random::Stream;
 
 const GRAVITY: f64 = 9.81;
-/// Each measurement is off by up to this.
+const DEAD_TIME: usize = 4;
+/// Each measurement of the pendulum is off by up to this. It is the deviation of those of the motor.
 const NOISE: f64 = 0.02;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 The table holds a pendulum's length (m), swing (degrees) and mass (kg), and its period (s) and top
-speed (m/s), each measured to within 0.02.
+speed (m/s), each measured to within 0.02. With --motor it is a log of a motor's command (V) and speed
+(1000 rpm) every 10 ms. The motor has a dead time of 4 steps, a drive that saturates, and friction.
 
-Example:
-  lacki example > pendulum.csv")]
+Examples:
+  lacki example > pendulum.csv
+  lacki example --motor --rows 2000 > motor.csv")]
 pub struct Example {
+    /// Print the log of a dynamic system
+    #[arg(long)]
+    motor: bool,
     /// The number of rows
     #[arg(long, default_value_t = 150)]
     rows: usize,
@@ -26,6 +32,35 @@ pub struct Example {
 
 impl Example {
     pub fn run(self) -> Result<()> {
+        if self.motor { self.print_motor() } else { self.print_pendulum() }
+    }
+
+    fn print_motor(self) -> Result<()> {
+        let mut random = Stream::named([&self.seed.to_string(), "motor"]);
+        let mut output = BufWriter::new(io::stdout().lock());
+        writeln!(output, "t,volts,speed")?;
+        // The newest first.
+        let mut commands = [0.0; DEAD_TIME + 1];
+        let (mut torque, mut speed) = (0.0, 0.0);
+        for step in 0..self.rows {
+            commands.copy_within(..DEAD_TIME, 1);
+            if step == 0 || random.unit() < 0.08 {
+                commands[0] = (100.0 * random.uniform(-12.0, 12.0)).round() / 100.0;
+            }
+            torque += 0.6 * (3.0 * libm::tanh(commands[DEAD_TIME] / 9.0) - torque);
+            speed += 0.1 * (torque - speed - 0.2 * libm::tanh(5.0 * speed));
+            writeln!(
+                output,
+                "{:.2},{},{:.3}",
+                step as f64 / 100.0,
+                commands[0],
+                speed + NOISE * random.normal()
+            )?;
+        }
+        Ok(output.flush()?)
+    }
+
+    fn print_pendulum(self) -> Result<()> {
         let (mut random, mut output) = (
             Stream::named([&self.seed.to_string(), "pendulum"]),
             BufWriter::new(io::stdout().lock()),

@@ -49,13 +49,19 @@ pub fn note_sampling(method: &Method, rows: usize, dimension: usize) {
 }
 
 /// For a model with lags, chooses any that were not given, and fits its simulation.
-pub fn identify(recipe: &Recipe, schema: &Schema, choice: LagChoice, table: &Table) -> Result<Option<Identified>> {
+pub fn identify(
+    recipe: &Recipe,
+    schema: &Schema,
+    choice: LagChoice,
+    table: &Table,
+) -> Result<Option<Identified>> {
     if schema.lags == 0 {
         return Ok(None);
     }
     table.check_series(schema)?;
     let rows = (table.rows(), &table.order);
-    let identified = watched("simulation", |progress| Identified::new(recipe, schema, choice, rows, progress))?;
+    let identified =
+        watched("simulation", |progress| Identified::new(recipe, schema, choice, rows, progress))?;
     if choice.inputs.is_none() || choice.outputs.is_none() {
         note(format!("chosen lags: {}", dynamics::describe_lags(&identified.schema)));
     }
@@ -117,7 +123,9 @@ impl Fit {
             fits.push(fit);
         }
         let model = match identified {
-            Some(identified) => watched("responses", |progress| identified.with_fits(fits, progress))?,
+            Some(identified) => {
+                watched("responses", |progress| identified.with_fits(fits, progress))?
+            }
             None => TableModel::new(schema, fits),
         };
         for (name, summary) in model.schema.targets.iter().zip(model.simulation_summaries()) {

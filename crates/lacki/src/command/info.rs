@@ -73,7 +73,9 @@ impl Info {
         }
         let of_inputs = |value: fn((usize, usize)) -> Value| -> Map<String, Value> {
             let names = model.schema.inputs.iter().cloned().enumerate();
-            names.map(|(input, name)| (name, value(model.schema.lags_of(input).into_inner()))).collect()
+            names
+                .map(|(input, name)| (name, value(model.schema.lags_of(input).into_inner())))
+                .collect()
         };
         let (inputs, lags) = (model.schema.feature_names(), model.schema.lags);
         let levels = |(name, kind): (&String, &Kind)| match kind {
@@ -181,17 +183,23 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
 
 fn describe_simulation(summary: &SimulationSummary) -> Result<()> {
     say(format!("free run: {}", dynamics::describe_validation(summary)))?;
-    let widths = summary.band.iter().map(|(steps, width)| format!("± {} after {steps}", short(*width)));
+    let widths =
+        summary.band.iter().map(|(steps, width)| format!("± {} after {steps}", short(*width)));
     say(format!("95% band, by steps: {}", Vec::from_iter(widths).join(", ")))?;
     if summary.integrates {
         say("It did not forget its start within those runs, so the band goes on growing.")?;
     }
-    summary.parts.iter().try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
+    summary
+        .parts
+        .iter()
+        .try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
     let headings = ["input", "RMS change if held", "gain", "steps to 10%", "to 50%", "to 90%"];
     let mut rows = vec![headings.map(String::from).to_vec()];
     for InputSummary { name, effect, gain, delays } in &summary.inputs {
         let delays = delays.map(|delays| delays.map(|delay| delay.to_string())).unwrap_or_default();
-        rows.push([[name.clone(), short(*effect), gain.map(short).unwrap_or_default()], delays].concat());
+        rows.push(
+            [[name.clone(), short(*effect), gain.map(short).unwrap_or_default()], delays].concat(),
+        );
     }
     if summary.inputs.is_empty() { Ok(()) } else { say("").and_then(|()| table(&rows, 1)) }
 }

@@ -73,7 +73,11 @@ impl Predict {
         let answers = if self.free_run.is_wanted {
             let start = self.free_run.start(&model)?;
             dynamics::note_limits(&model, coverage);
-            Answers::FreeRun { runs: FreeRuns::new(&model, start, coverage)?, start, estimates: Vec::new() }
+            Answers::FreeRun {
+                runs: FreeRuns::new(&model, start, coverage)?,
+                start,
+                estimates: Vec::new(),
+            }
         } else {
             self.coverage.note_limits(&model)?;
             Answers::OneStep { lags: Lags::new(schema), queries: Vec::new(), coverage }
@@ -89,9 +93,17 @@ impl Predict {
 
 /// The rows of a block that have not been answered yet.
 enum Answers<'a> {
-    OneStep { lags: Lags<'a>, queries: Vec<f64>, coverage: f64 },
+    OneStep {
+        lags: Lags<'a>,
+        queries: Vec<f64>,
+        coverage: f64,
+    },
     /// The estimates are row by row.
-    FreeRun { runs: FreeRuns<'a>, start: usize, estimates: Vec<Estimate> },
+    FreeRun {
+        runs: FreeRuns<'a>,
+        start: usize,
+        estimates: Vec<Estimate>,
+    },
 }
 
 impl Answers<'_> {
@@ -122,7 +134,9 @@ impl Answers<'_> {
             }
             Self::FreeRun { estimates, .. } => {
                 let (all, targets) = (std::mem::take(estimates), model.fits.len());
-                Ok((0..targets).map(|at| all.iter().skip(at).step_by(targets).copied().collect()).collect())
+                Ok((0..targets)
+                    .map(|at| all.iter().skip(at).step_by(targets).copied().collect())
+                    .collect())
             }
         }
     }

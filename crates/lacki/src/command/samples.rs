@@ -235,14 +235,13 @@ impl Source {
 
 /// Says which inputs a new model has.
 pub fn note_inputs(schema: &Schema) {
-        let described =
-            schema.features().zip(schema.feature_names()).map(
-                |((column, _), name)| match describe(schema.kind(column)) {
-                    kind if kind.is_empty() => name,
-                    kind => format!("{name} ({kind})"),
-                },
-            );
-        note(format!("inputs: {}", Vec::from_iter(described).join(", ")));
+    let described = schema.features().zip(schema.feature_names()).map(|((column, _), name)| {
+        match describe(schema.kind(column)) {
+            kind if kind.is_empty() => name,
+            kind => format!("{name} ({kind})"),
+        }
+    });
+    note(format!("inputs: {}", Vec::from_iter(described).join(", ")));
 }
 
 /// What an input holds, in words, unless it is plain numbers.

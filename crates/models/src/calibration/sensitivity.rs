@@ -29,20 +29,33 @@ const NEIGHBOURS: usize = 3;
 
 /// For each query, the part of an input that shuffling keeps. A lag that was shuffled whole would make a row unlike
 /// any that a signal can give, where a model may do anything.
-fn part_given_by_neighbours(queries: &[f64], input: usize, task: &Task<'_>) -> Result<Vec<f64>, Error> {
+fn part_given_by_neighbours(
+    queries: &[f64],
+    input: usize,
+    task: &Task<'_>,
+) -> Result<Vec<f64>, Error> {
     let dimension = task.data.dimension;
-    let is_number = |input: &usize| !matches!(task.kind(*input), Kind::Category(_) | Kind::Periodic(_));
+    let is_number =
+        |input: &usize| !matches!(task.kind(*input), Kind::Category(_) | Kind::Periodic(_));
     let near = input.saturating_sub(NEIGHBOURS)..dimension.min(input + NEIGHBOURS + 1);
     let others: Vec<usize> = near.filter(|other| *other != input && is_number(other)).collect();
     let rows = queries.chunks(dimension);
     let is_complete = |row: &&[f64]| others.iter().chain([&input]).all(|&at| !row[at].is_nan());
     let complete = rows.clone().filter(is_complete);
-    if !task.has_lags || !is_number(&input) || others.is_empty() || complete.clone().count() <= 2 * others.len() {
+    if !task.has_lags
+        || !is_number(&input)
+        || others.is_empty()
+        || complete.clone().count() <= 2 * others.len()
+    {
         return Ok(vec![0.0; rows.len()]);
     }
     let inputs: Vec<f64> = complete.clone().flat_map(|row| gather(row, 1, &others)).collect();
-    let line = LinearModel::fit(&inputs, others.len(), &Vec::from_iter(complete.map(|row| row[input])))?;
-    Ok(rows.map(|row| line.intercept + dot(&line.slopes, &gather(row, 1, &others))).map(|x| if x.is_nan() { line.intercept } else { x }).collect())
+    let line =
+        LinearModel::fit(&inputs, others.len(), &Vec::from_iter(complete.map(|row| row[input])))?;
+    Ok(rows
+        .map(|row| line.intercept + dot(&line.slopes, &gather(row, 1, &others)))
+        .map(|x| if x.is_nan() { line.intercept } else { x })
+        .collect())
 }
 
 pub(super) fn random_inputs(task: &Task<'_>) -> Vec<f64> {
@@ -70,7 +83,8 @@ pub(crate) fn importance(
         let kept = part_given_by_neighbours(&queries, input, task)?;
         for (row, own) in kept.iter().enumerate() {
             let other = (row + 1) % kept.len();
-            mixed[row * dimension + input] = queries[other * dimension + input] + (own - kept[other]);
+            mixed[row * dimension + input] =
+                queries[other * dimension + input] + (own - kept[other]);
         }
         Ok(Scores::of(&predict(&mixed)?, &values).rms_error)
     };

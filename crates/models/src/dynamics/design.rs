@@ -53,7 +53,12 @@ pub(super) struct Design {
 }
 
 impl TargetScale {
-    fn new(logs: &Logs, stretches: &[Stretch], target: usize, recipe: &Recipe) -> Result<Self, Error> {
+    fn new(
+        logs: &Logs,
+        stretches: &[Stretch],
+        target: usize,
+        recipe: &Recipe,
+    ) -> Result<Self, Error> {
         let mut rows: Vec<usize> = stretches.iter().cloned().flatten().collect();
         rows.retain(|&row| !logs.output(row, target).is_nan());
         let mut outputs: Vec<f64> = rows.iter().map(|&row| logs.output(row, target)).collect();
@@ -67,7 +72,8 @@ impl TargetScale {
             let at_extreme = rows.iter().filter(|&&row| logs.output(row, target) == *extreme);
             let count = at_extreme.clone().count();
             let varies = |input: usize| {
-                let mut values: Vec<f64> = at_extreme.clone().map(|&row| logs.cell(row, input)).collect();
+                let mut values: Vec<f64> =
+                    at_extreme.clone().map(|&row| logs.cell(row, input)).collect();
                 quantile(&mut values, 0.25) < quantile(&mut values, 0.75)
             };
             count >= SATURATED.0.max((SATURATED.1 * rows.len() as f64) as usize)
@@ -123,7 +129,13 @@ impl TargetScale {
 
 impl Design {
     /// The scales come from `all` the training stretches, and the records from `some`.
-    pub fn new(logs: &Logs, schema: &Schema, recipe: &Recipe, all: &[Stretch], some: &[Stretch]) -> Result<Self, Error> {
+    pub fn new(
+        logs: &Logs,
+        schema: &Schema,
+        recipe: &Recipe,
+        all: &[Stretch],
+        some: &[Stretch],
+    ) -> Result<Self, Error> {
         let scale = |target| TargetScale::new(logs, all, target, recipe);
         let targets: Vec<TargetScale> = (0..logs.targets).map(scale).collect::<Result<_, _>>()?;
         let (width, lags) = (schema.lagged_inputs(), schema.output_lags());
@@ -140,10 +152,15 @@ impl Design {
             let rows: Vec<usize> = all.iter().cloned().flatten().collect();
             let rows = || rows.iter().copied().step_by(rows.len().div_ceil(CODING_ROWS));
             let known = |y: f64| if y.is_nan() { 0.0 } else { y };
-            let outputs: Vec<f64> = rows().map(|row| known(targets[0].scaled(logs.output(row, 0)))).collect();
+            let outputs: Vec<f64> =
+                rows().map(|row| known(targets[0].scaled(logs.output(row, 0)))).collect();
             let data = Data { inputs: &lagged(&mut rows()), dimension: width, outputs: &outputs };
             let kinds: Vec<Kind> = schema.feature_kinds().into_iter().take(width).collect();
-            let task = recipe.task(data, Metadata { kinds: &kinds, ..Metadata::default() }, base::UNWATCHED);
+            let task = recipe.task(
+                data,
+                Metadata { kinds: &kinds, ..Metadata::default() },
+                base::UNWATCHED,
+            );
             let coded = Coded::new(&task, MAX_INDICATORS)?;
             let Data { inputs, dimension, .. } = coded.task(&task).data;
             scaling = Scaling::standard(inputs, dimension)?;
@@ -157,7 +174,10 @@ impl Design {
             };
             let rows = stretch.start - lags..stretch.end;
             let outputs = rows.flat_map(|row| {
-                targets.iter().enumerate().map(move |(at, scale)| scale.scaled(logs.output(row, at)))
+                targets
+                    .iter()
+                    .enumerate()
+                    .map(move |(at, scale)| scale.scaled(logs.output(row, at)))
             });
             let roots = stretch.clone().map(|row| weight(&weights, row).sqrt()).collect();
             Ok(Record { inputs, outputs: outputs.collect(), roots })
@@ -169,7 +189,9 @@ impl Design {
     /// The targets that change most slowly become integrators.
     pub fn integrate(&mut self) {
         let slowest = self.targets.iter().map(|target| target.change).fold(f64::INFINITY, f64::min);
-        self.targets.iter_mut().for_each(|target| target.integrates = target.change <= 2.0 * slowest);
+        self.targets
+            .iter_mut()
+            .for_each(|target| target.integrates = target.change <= 2.0 * slowest);
     }
 
     /// The number of terms: the inputs, those of each target, and 1.
@@ -190,7 +212,9 @@ impl Design {
             *weight = if scale > 0.0 { *weight / scale } else { 0.0 };
             offset -= *weight * shift;
         };
-        for ((weight, &shift), &scale) in inputs.iter_mut().zip(&self.scaling.shifts).zip(&self.scaling.scales) {
+        for ((weight, &shift), &scale) in
+            inputs.iter_mut().zip(&self.scaling.shifts).zip(&self.scaling.scales)
+        {
             unscale(weight, shift, scale);
         }
         for (at, target) in self.targets.iter().enumerate() {

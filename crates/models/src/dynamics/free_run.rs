@@ -47,12 +47,25 @@ impl<'a> FreeRuns<'a> {
             return Err(Error::Static);
         }
         let (targets, lags) = (model.stored()?.1, Lags::new(&model.schema));
-        Ok(Self { model, targets, coverage, measured_rows, lags, runs: HashMap::new(), features: Vec::new() })
+        Ok(Self {
+            model,
+            targets,
+            coverage,
+            measured_rows,
+            lags,
+            runs: HashMap::new(),
+            features: Vec::new(),
+        })
     }
 
     /// Takes a row's inputs and then its targets, and estimates each target unless the row starts a simulation. An
     /// error names the row by its `number`.
-    pub fn push(&mut self, number: usize, row: &[f64], position: Position) -> Result<Option<&[Estimate]>, Error> {
+    pub fn push(
+        &mut self,
+        number: usize,
+        row: &[f64],
+        position: Position,
+    ) -> Result<Option<&[Estimate]>, Error> {
         let TableModel { schema, simulation, .. } = self.model;
         self.features.clear();
         let has_lags = self.lags.push(row, position, &mut self.features);
@@ -61,9 +74,18 @@ impl<'a> FreeRuns<'a> {
             run.restart();
             return Ok(None);
         }
-        match run.step(schema, simulation, self.targets.iter().copied(), &self.features, self.coverage) {
+        match run.step(
+            schema,
+            simulation,
+            self.targets.iter().copied(),
+            &self.features,
+            self.coverage,
+        ) {
             Ok(estimates) => {
-                self.lags.set_targets(position.group, &Vec::from_iter(estimates.iter().map(|at| at.value)));
+                self.lags.set_targets(
+                    position.group,
+                    &Vec::from_iter(estimates.iter().map(|at| at.value)),
+                );
                 Ok(Some(estimates))
             }
             Err(runtime::Error::Diverged) => Err(Error::Diverged { row: number }),
@@ -86,16 +108,26 @@ impl Simulated {
 
 impl TableModel {
     /// Simulates each log of a table, as [`FreeRuns`] describes.
-    pub fn free_run(&self, rows: Rows<'_>, order: &Order, measured_rows: usize, coverage: f64) -> Result<Simulated, Error> {
+    pub fn free_run(
+        &self,
+        rows: Rows<'_>,
+        order: &Order,
+        measured_rows: usize,
+        coverage: f64,
+    ) -> Result<Simulated, Error> {
         rows.check(&self.schema)?;
         check::length("the order of the rows", order.rows.len(), rows.positions.len())?;
         let mut runs = FreeRuns::new(self, measured_rows, coverage)?;
-        let mut simulated = Simulated { rows: Vec::new(), targets: vec![Evaluation::new(coverage); self.fits.len()] };
+        let mut simulated = Simulated {
+            rows: Vec::new(),
+            targets: vec![Evaluation::new(coverage); self.fits.len()],
+        };
         for (row, position) in order.positions(rows.positions) {
             let Some(estimates) = runs.push(row, rows.row(row), position)? else { continue };
             simulated.rows.push(row);
             let measured = &rows.row(row)[self.schema.inputs.len()..];
-            for ((all, &estimate), &y) in simulated.targets.iter_mut().zip(estimates).zip(measured) {
+            for ((all, &estimate), &y) in simulated.targets.iter_mut().zip(estimates).zip(measured)
+            {
                 all.estimates.push(estimate);
                 all.measured.push(y);
             }
@@ -105,7 +137,12 @@ impl TableModel {
 
     /// For 1, 10, 100 and 1,000 steps, as far as the logs allow: each target's estimates at the ends of simulations of
     /// that length, which start at evenly spread rows. One that diverges has an infinite value.
-    pub fn by_horizon(&self, rows: Rows<'_>, order: &Order, coverage: f64) -> Result<Vec<(usize, Vec<Evaluation>)>, Error> {
+    pub fn by_horizon(
+        &self,
+        rows: Rows<'_>,
+        order: &Order,
+        coverage: f64,
+    ) -> Result<Vec<(usize, Vec<Evaluation>)>, Error> {
         let Self { schema, simulation, .. } = self;
         let (logs, targets) = (Logs::new(schema, rows, order)?, self.stored()?.1);
         let stretches = logs.stretches(0..logs.rows(), schema.lags);
@@ -118,7 +155,12 @@ impl TableModel {
                     Ok(estimates) => estimates.clone_into(&mut last),
                     Err(runtime::Error::Diverged) => {
                         let value = f64::INFINITY;
-                        let lost = Estimate { value, interval: (value, value), envelope: None, is_outside: None };
+                        let lost = Estimate {
+                            value,
+                            interval: (value, value),
+                            envelope: None,
+                            is_outside: None,
+                        };
                         return Ok(vec![lost; logs.targets]);
                     }
                     Err(error) => return Err(error),
@@ -128,14 +170,21 @@ impl TableModel {
         };
         let mut all = Vec::new();
         for steps in HORIZONS {
-            let starts = stretches.iter().flat_map(|stretch| stretch.start..(stretch.end + 1).saturating_sub(steps));
-            let is_usable = |&row: &usize| logs.can_start(row, schema.output_lags()) && logs.can_start(row + steps, 1);
+            let starts = stretches
+                .iter()
+                .flat_map(|stretch| stretch.start..(stretch.end + 1).saturating_sub(steps));
+            let is_usable = |&row: &usize| {
+                logs.can_start(row, schema.output_lags()) && logs.can_start(row + steps, 1)
+            };
             let starts: Vec<usize> = starts.filter(is_usable).collect();
             if starts.len() < steps {
                 break;
             }
             let spacing = starts.len().div_ceil((STEPS_PER_HORIZON / steps).clamp(RUNS.0, RUNS.1));
-            let ends = starts.par_iter().step_by(spacing).map(|&start| Ok((start + steps - 1, last_estimates(start, steps)?)));
+            let ends = starts
+                .par_iter()
+                .step_by(spacing)
+                .map(|&start| Ok((start + steps - 1, last_estimates(start, steps)?)));
             let ends = ends.collect::<Result<Vec<_>, Error>>()?;
             let of_target = |target: usize| Evaluation {
                 nominal_coverage: coverage,

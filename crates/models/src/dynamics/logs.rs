@@ -119,7 +119,8 @@ impl Logs {
 
     /// Whether the targets are known in this many rows before one.
     pub fn can_start(&self, row: usize, lags: usize) -> bool {
-        (row - lags..row).all(|row| (0..self.targets).all(|target| !self.output(row, target).is_nan()))
+        (row - lags..row)
+            .all(|row| (0..self.targets).all(|target| !self.output(row, target).is_nan()))
     }
 
     /// The rows of some stretches that are samples of a target for one step.

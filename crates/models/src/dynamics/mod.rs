@@ -31,17 +31,13 @@ use serde::{Deserialize, Serialize};
 use crate::table::{Order, Rows};
 use crate::{Error, Fitted, MAX_LAGS, Metadata, Recipe, Schema, TableModel, gross_errors};
 use band::Miss;
-pub use free_run::{FreeRuns, Simulated};
 use ensemble::Tested;
+pub use free_run::{FreeRuns, Simulated};
 use logs::Logs;
 use members::Problem;
 use response::Probe;
-pub use summary::{InputSummary, SimulationSummary};
 use search::{Search, Structure};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+pub use summary::{InputSummary, SimulationSummary};
 
 /// Which lags a model has. What is `None` is chosen by the error of simulating rows that were left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,8 +117,8 @@ fn distrust_gross_errors(logs: &mut Logs, schema: &Schema, recipe: &Recipe) -> R
         let samples = logs.samples(&schema, &rows, target);
         if !rows.is_empty() {
             let metadata = Metadata { kinds: &kinds, ..Metadata::default() };
-            let suspects = gross_errors::suspects(&recipe.task(samples.data(), metadata, base::UNWATCHED))?;
-            if knob("DBG", 0.0) > 0.0 { eprintln!("suspects {}", suspects.len()); }
+            let suspects =
+                gross_errors::suspects(&recipe.task(samples.data(), metadata, base::UNWATCHED))?;
             suspects.into_iter().for_each(|at| logs.distrust(rows[at], target));
         }
     }
@@ -138,7 +134,6 @@ impl Identified {
         (rows, order): (Rows<'_>, &Order),
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
-        std::sync::LazyLock::force(&START);
         let recipe = &Recipe { is_series: true, has_lags: true, ..recipe.clone() };
         let mut logs = Logs::new(schema, rows, order)?;
         if recipe.method.profile(1).skips_gross_errors {
@@ -154,34 +149,48 @@ impl Identified {
             _ => {
                 let mut search = Search::new(&series, choice)?;
                 let chosen = search.best(None)?;
-                (chosen, folds.clone().map(|fold| search.best(Some(fold))).collect::<Result<_, _>>()?)
+                (
+                    chosen,
+                    folds.clone().map(|fold| search.best(Some(fold))).collect::<Result<_, _>>()?,
+                )
             }
         };
-        if knob("DBG", 0.0) > 0.0 { eprintln!("CHOSEN {chosen:?} {without_fold:?} at {:?}", START.elapsed()); }
 
-        let mut jobs: Vec<(&Structure, usize)> = folds.clone().map(|fold| (&chosen, fold)).collect();
+        let plan = ensemble::plan(&series.problem(&chosen))?;
+        let mut jobs: Vec<(&Structure, usize)> =
+            folds.clone().map(|fold| (&chosen, fold)).collect();
         jobs.extend(without_fold.iter().zip(0..).filter(|job| *job.0 != chosen));
-        let test = |&(structure, fold): &_| Ok(((structure, fold), Tested::new(&series.problem(structure), fold)?));
+        let test = |&(structure, fold): &_| {
+            Ok(((structure, fold), Tested::new(&series.problem(structure), &plan, fold)?))
+        };
         let tested: HashMap<(&Structure, usize), Tested> =
             jobs.par_iter().with_max_len(1).map(test).collect::<Result<_, Error>>()?;
         let kept: Vec<&Tested> = folds.clone().map(|fold| &tested[&(&chosen, fold)]).collect();
 
         let target = |target: usize| SimulatedTarget {
             range: logs.range(target),
-            max_step: logs.changes(&logs.logs, target).into_iter().fold(0.0, |most, step| step.abs().max(most)),
+            max_step: logs
+                .changes(&logs.logs, target)
+                .into_iter()
+                .fold(0.0, |most, step| step.abs().max(most)),
             ..SimulatedTarget::default()
         };
         let targets: Vec<SimulatedTarget> = (0..logs.targets).map(target).collect();
         let judge = |(fold, structure): (usize, &Structure)| {
             let others = [&kept[..fold], &kept[fold + 1..]].concat();
-            tested[&(structure, fold)].misses(&series.problem(structure), fold, &ensemble::shares(&others), &targets)
+            tested[&(structure, fold)].misses(
+                &series.problem(structure),
+                fold,
+                &ensemble::shares(&others),
+                &targets,
+            )
         };
-        let by_fold = without_fold.par_iter().enumerate().map(judge).collect::<Result<Vec<_>, Error>>()?;
-        let misses = (0..logs.targets).map(|target| by_fold.iter().flat_map(|fold| &fold[target]).copied().collect());
+        let by_fold =
+            without_fold.par_iter().enumerate().map(judge).collect::<Result<Vec<_>, Error>>()?;
+        let misses = (0..logs.targets)
+            .map(|target| by_fold.iter().flat_map(|fold| &fold[target]).copied().collect());
         let (misses, members) = (misses.collect(), ensemble::members(&kept));
-        let Problem { schema, mut recipe, .. } = series.problem(&chosen);
-        if knob("FAST", 0.0) > 0.0 { recipe.method = crate::Method::named("linear").unwrap(); }
-        if knob("DBG", 0.0) > 0.0 { eprintln!("mixed at {:?}", START.elapsed()); }
+        let Problem { schema, recipe, .. } = series.problem(&chosen);
         Ok(Self { schema, recipe, logs, simulation: Simulation { members, targets }, misses })
     }
 
@@ -199,12 +208,10 @@ impl Identified {
             target.validation = (band::long_run_error(&misses), longest);
             target.band = band::calibrate(misses, forgets[at]);
             target.responses = responses.iter().map(|of_input| of_input[at].clone()).collect();
-            if knob("DBG", 0.0) > 0.0 { eprintln!("band {} {:?}", target.band.growth, Vec::from_iter(target.band.bins.iter().map(|b| format!("{:.0}:{:.2e}", b.horizon, b.sizes[b.sizes.len() * 95 / 100])))); }
         }
         Ok(TableModel { schema: problem.schema, fits, simulation })
     }
 }
-static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
 
 impl TableModel {
     /// Identifies a dynamic system from the rows of its logs.

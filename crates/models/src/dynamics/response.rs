@@ -23,13 +23,15 @@ const RESOLUTION: usize = 8;
 /// A plant forgets its start if less than this share of an offset is left at the end.
 const FORGOTTEN: f64 = 0.5;
 
+/// Some rows, and the value and the spread of each target at each.
+type Run = (Stretch, Vec<(f64, f64)>);
+
 /// A whole simulation, and some runs of it.
 pub(super) struct Probe<'a> {
     problem: &'a Problem<'a>,
     members: &'a [(f64, Member)],
     functions: &'a [(Option<&'a Coding>, &'a Predictor)],
-    /// Each with its values, row by row.
-    runs: Vec<(Stretch, Vec<f64>)>,
+    runs: Vec<Run>,
 }
 
 impl<'a> Probe<'a> {
@@ -44,12 +46,14 @@ impl<'a> Probe<'a> {
         let stretches = logs.stretches(0..logs.rows(), schema.lags);
         let longest = stretches.iter().map(Stretch::len).max().unwrap_or(0);
         let steps = max_steps.min(MAX_STEPS).min(MAX_WORK / logs.inputs.max(1)).min(longest).max(1);
-        let starts = stretches.iter().flat_map(|stretch| stretch.start..(stretch.end + 1).saturating_sub(steps));
-        let starts: Vec<usize> = starts.filter(|&row| logs.can_start(row, schema.output_lags())).collect();
+        let starts = stretches
+            .iter()
+            .flat_map(|stretch| stretch.start..(stretch.end + 1).saturating_sub(steps));
+        let starts: Vec<usize> =
+            starts.filter(|&row| logs.can_start(row, schema.output_lags())).collect();
         let mut runs = Vec::new();
         for &start in starts.iter().step_by(starts.len().div_ceil(STARTS).max(1)) {
-            let mut values = Vec::new();
-            problem.simulate(members, functions, start..start + steps, |_, _| (), &mut values)?;
+            let values = problem.simulate(members, functions, start..start + steps, |_, _| ())?;
             runs.push((start..start + steps, values));
         }
         Ok(Self { problem, members, functions, runs })
@@ -57,18 +61,24 @@ impl<'a> Probe<'a> {
 
     /// For each run, the changes of its values when a column's cells are replaced. `replace` gets the run's number,
     /// the cell's row counted from the start of the run, and the cell.
-    fn changes(&self, column: usize, replace: impl Fn(usize, isize, f64) -> f64) -> Result<Vec<Vec<f64>>, Error> {
-        let own = self.problem.schema.features().enumerate().filter(|feature| feature.1.0 == column);
+    fn changes(
+        &self,
+        column: usize,
+        replace: impl Fn(usize, isize, f64) -> f64,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        let own =
+            self.problem.schema.features().enumerate().filter(|feature| feature.1.0 == column);
         let own: Vec<(usize, usize)> = own.map(|(place, (_, lag))| (place, lag)).collect();
-        let of_run = |(number, (run, before)): (usize, &(Stretch, Vec<f64>))| {
+        let of_run = |(number, (run, before)): (usize, &Run)| {
             let change = |row: usize, features: &mut [f64]| {
                 for &(place, lag) in &own {
-                    features[place] = replace(number, (row - run.start) as isize - lag as isize, features[place]);
+                    features[place] =
+                        replace(number, (row - run.start) as isize - lag as isize, features[place]);
                 }
             };
-            let mut values = Vec::new();
-            self.problem.simulate(self.members, self.functions, run.clone(), change, &mut values)?;
-            Ok(values.iter().zip(before).map(|(after, before)| after - before).collect())
+            let values =
+                self.problem.simulate(self.members, self.functions, run.clone(), change)?;
+            Ok(values.iter().zip(before).map(|(after, before)| after.0 - before.0).collect())
         };
         self.runs.iter().enumerate().map(of_run).collect()
     }
@@ -76,9 +86,11 @@ impl<'a> Probe<'a> {
     /// The mean change of each value for each unit that is added to a column's cells in the rows that `is_stepped`.
     fn step(&self, column: usize, is_stepped: fn(isize) -> bool) -> Result<Vec<f64>, Error> {
         let known: Vec<f64> = self.problem.logs.column(column).filter(|x| !x.is_nan()).collect();
-        let size = if known.is_empty() { 0.0 } else { STEP * Scaling::standard(&known, 1)?.scales[0] };
+        let size =
+            if known.is_empty() { 0.0 } else { STEP * Scaling::standard(&known, 1)?.scales[0] };
         let step = |run: usize| if run.is_multiple_of(2) { size } else { -size };
-        let changes = self.changes(column, |run, row, x| if is_stepped(row) { x + step(run) } else { x })?;
+        let changes =
+            self.changes(column, |run, row, x| if is_stepped(row) { x + step(run) } else { x })?;
         let mut mean = vec![0.0; changes.first().map_or(0, Vec::len)];
         for (run, own) in changes.iter().enumerate().filter(|_| size > 0.0) {
             base::math::add_scaled(&mut mean, 1.0 / (step(run) * changes.len() as f64), own);
@@ -91,7 +103,10 @@ impl<'a> Probe<'a> {
         let logs = self.problem.logs;
         let forgets = |target: usize| {
             let changes = self.step(logs.inputs + target, |row| row < 0)?;
-            Ok(changes.chunks(logs.targets).next_back().is_some_and(|last| last[target].abs() < FORGOTTEN))
+            Ok(changes
+                .chunks(logs.targets)
+                .next_back()
+                .is_some_and(|last| last[target].abs() < FORGOTTEN))
         };
         (0..logs.targets).map(forgets).collect()
     }
@@ -102,18 +117,24 @@ impl<'a> Probe<'a> {
         let of_input = |input: usize| {
             let mut known: Vec<f64> = logs.column(input).filter(|x| !x.is_nan()).collect();
             let typical = if known.is_empty() { 0.0 } else { quantile(&mut known, 0.5) };
-            let held = self.changes(input, |_, row, x| if row >= 0 { typical } else { x })?.concat();
+            let held =
+                self.changes(input, |_, row, x| if row >= 0 { typical } else { x })?.concat();
             let step = match schema.kind(input) {
                 Kind::Category(_) | Kind::Unused => Vec::new(),
                 _ => self.step(input, |row| row >= 0)?,
             };
             let response = |target: usize| {
-                let held: Vec<f64> = held.iter().skip(target).step_by(logs.targets).copied().collect();
-                let next = |&delay: &usize| Some(delay + (delay.saturating_sub(schema.lags) / RESOLUTION).max(1));
+                let held: Vec<f64> =
+                    held.iter().skip(target).step_by(logs.targets).copied().collect();
+                let next = |&delay: &usize| {
+                    Some(delay + (delay.saturating_sub(schema.lags) / RESOLUTION).max(1))
+                };
                 let delays = std::iter::successors(Some(0), next);
                 Response {
                     effect: (dot(&held, &held) / held.len().max(1) as f64).sqrt(),
-                    step: delays.map_while(|delay| Some((delay, *step.get(delay * logs.targets + target)?))).collect(),
+                    step: delays
+                        .map_while(|delay| Some((delay, *step.get(delay * logs.targets + target)?)))
+                        .collect(),
                 }
             };
             Ok((0..logs.targets).map(response).collect())

@@ -18,13 +18,26 @@ pub(super) struct Runs {
 
 impl Runs {
     /// Runs to the end of each stretch, from its start and from its middle. They cover at most `max_rows` rows.
-    pub fn long(logs: &Logs, fold: usize, lags: usize, output_lags: usize, max_rows: usize) -> Self {
-        let halves = |stretch: Stretch| [stretch.clone(), stretch.start + stretch.len() / 2..stretch.end];
+    pub fn long(
+        logs: &Logs,
+        fold: usize,
+        lags: usize,
+        output_lags: usize,
+        max_rows: usize,
+    ) -> Self {
+        let halves =
+            |stretch: Stretch| [stretch.clone(), stretch.start + stretch.len() / 2..stretch.end];
         Self::starting(logs, output_lags, stretches(logs, fold, lags, max_rows).flat_map(halves))
     }
 
     /// Runs of many lengths, of which the shorter start more often.
-    pub fn of_all_lengths(logs: &Logs, fold: usize, lags: usize, output_lags: usize, max_rows: usize) -> Self {
+    pub fn of_all_lengths(
+        logs: &Logs,
+        fold: usize,
+        lags: usize,
+        output_lags: usize,
+        max_rows: usize,
+    ) -> Self {
         let spacing = logs.folds[fold].len().min(max_rows).div_ceil(STARTS);
         let runs = |stretch: Stretch| {
             stretch.clone().step_by(spacing).enumerate().map(move |(count, start)| {
@@ -37,7 +50,9 @@ impl Runs {
 
     /// Each run starts at its first row whose lags are known.
     fn starting(logs: &Logs, output_lags: usize, runs: impl Iterator<Item = Stretch>) -> Self {
-        let started = |run: Stretch| Some(run.clone().find(|&row| logs.can_start(row, output_lags))?..run.end);
+        let started = |run: Stretch| {
+            Some(run.clone().find(|&row| logs.can_start(row, output_lags))?..run.end)
+        };
         Self { all: runs.filter_map(started).collect() }
     }
 
@@ -47,21 +62,32 @@ impl Runs {
     }
 
     /// The weighted errors of values at those rows, over the range of their targets.
-    pub fn errors(&self, logs: &Logs, values: &[f64]) -> Vec<f64> {
-        let widths: Vec<f64> = (0..logs.targets).map(|target| logs.range(target)).map(|(low, high)| high - low).collect();
+    pub fn errors(&self, logs: &Logs, values: &[(f64, f64)]) -> Vec<f64> {
+        let widths: Vec<f64> = (0..logs.targets)
+            .map(|target| logs.range(target))
+            .map(|(low, high)| high - low)
+            .collect();
         let mut errors = Vec::new();
         for ((row, _), values) in self.rows().zip(values.chunks(logs.targets)) {
-            for (target, (value, width)) in values.iter().zip(&widths).enumerate() {
+            for (target, ((value, _), width)) in values.iter().zip(&widths).enumerate() {
                 let (output, root) = (logs.output(row, target), weight(&logs.weights, row).sqrt());
                 let error = (output - value) / if *width > 0.0 { *width } else { 1.0 };
-                errors.extend((!output.is_nan()).then(|| root * if error.abs() < WORST { error } else { WORST }));
+                errors.extend(
+                    (!output.is_nan())
+                        .then(|| root * if error.abs() < WORST { error } else { WORST }),
+                );
             }
         }
         errors
     }
 }
 
-fn stretches(logs: &Logs, fold: usize, lags: usize, max_rows: usize) -> impl Iterator<Item = Stretch> {
+fn stretches(
+    logs: &Logs,
+    fold: usize,
+    lags: usize,
+    max_rows: usize,
+) -> impl Iterator<Item = Stretch> {
     let mut left = max_rows;
     logs.stretches(logs.folds[fold].clone(), lags).into_iter().map_while(move |stretch| {
         let length = stretch.len().min(left);

@@ -23,15 +23,6 @@ pub(super) struct Weights {
     pub values: Vec<f64>,
 }
 
-/// How errors are measured.
-#[derive(Clone, Copy)]
-pub(super) struct Criterion {
-    /// The most steps of a window.
-    pub horizon: usize,
-    /// This share of the last error is taken from each, since an error that only persists says nothing new.
-    pub persistence: f64,
-}
-
 /// The weighted errors of all the windows.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Loss {
@@ -39,8 +30,6 @@ pub(super) struct Loss {
     pub squares: f64,
     /// The sum of the squared differences of neighbouring errors.
     pub roughness: f64,
-    /// The sum of the squares of what does not persist. This is minimised.
-    pub filtered: f64,
 }
 
 /// `JᵀJ`, as its lower triangle, and `Jᵀe`, for the derivatives `J` of the values and their errors `e`.
@@ -57,14 +46,24 @@ impl NormalEquations {
         let block = MatRef::from_row_major_slice(&self.block, self.block.len() / size, size);
         let whole = BlockStructure::Rectangular;
         let lower = BlockStructure::TriangularLower;
-        matmul(&mut self.matrix, lower, Accum::Add, block.transpose(), whole, block, whole, 1.0, Par::Seq);
+        matmul(
+            &mut self.matrix,
+            lower,
+            Accum::Add,
+            block.transpose(),
+            whole,
+            block,
+            whole,
+            1.0,
+            Par::Seq,
+        );
         self.block.clear();
     }
 
     #[inline(always)]
-    fn add(&mut self, root: f64, derivatives: &[f64], (share, earlier): (f64, &[f64]), error: f64) {
+    fn add(&mut self, root: f64, derivatives: &[f64], error: f64) {
         let start = self.block.len();
-        self.block.extend(derivatives.iter().zip(earlier).map(|(now, earlier)| root * (now - share * earlier)));
+        self.block.extend(derivatives.iter().map(|derivative| root * derivative));
         add_scaled(&mut self.vector, root * error, &self.block[start..]);
         if self.block.len() >= BLOCK * derivatives.len() {
             self.flush();
@@ -122,7 +121,8 @@ impl<'a> Window<'a> {
         let &Design { inputs, lags, ref targets, .. } = self.design;
         self.terms[..inputs].copy_from_slice(&record.inputs[row * inputs..][..inputs]);
         for (at, target) in targets.iter().enumerate() {
-            target.set_terms(&self.lags[at * lags..], &mut self.terms[inputs + at * lags..][..lags]);
+            target
+                .set_terms(&self.lags[at * lags..], &mut self.terms[inputs + at * lags..][..lags]);
         }
         let (terms, units) = self.terms.split_at_mut(self.design.terms());
         for (unit, weights) in units.iter_mut().zip(self.hidden.chunks_exact(terms.len())) {
@@ -149,7 +149,8 @@ impl<'a> Window<'a> {
         let mut own = std::mem::take(&mut self.derivatives[slot]);
         own.fill(0.0);
         if !is_limited {
-            let (gain, weights) = (self.design.gain(target), &self.output[target * width..][..width]);
+            let (gain, weights) =
+                (self.design.gain(target), &self.output[target * width..][..width]);
             add_scaled(&mut own[self.hidden.len() + target * width..], gain, &self.terms);
             self.slopes.fill(0.0);
             add_scaled(&mut self.slopes, gain, &weights[inputs..]);
@@ -161,7 +162,8 @@ impl<'a> Window<'a> {
             for (other, scale) in targets.iter().enumerate() {
                 scale.to_lag_weights(&mut self.slopes[other * lags..][..lags]);
                 for lag in 1..=lags.min(step) {
-                    let slope = self.slopes[other * lags + lag - 1] + f64::from(other == target && lag == 1);
+                    let slope = self.slopes[other * lags + lag - 1]
+                        + f64::from(other == target && lag == 1);
                     add_scaled(&mut own, slope, &self.derivatives[self.slot(step - lag, other)]);
                 }
             }
@@ -170,7 +172,7 @@ impl<'a> Window<'a> {
     }
 
     #[inline(always)]
-    fn simulate(&mut self, Criterion { horizon, persistence }: Criterion, mut equations: Option<&mut NormalEquations>) -> Loss {
+    fn simulate(&mut self, horizon: usize, mut equations: Option<&mut NormalEquations>) -> Loss {
         let Design { records, lags, targets, .. } = self.design;
         let limits: Vec<(f64, f64)> = targets.iter().map(|target| target.scaled_limits()).collect();
         let mut loss = Loss::default();
@@ -185,23 +187,21 @@ impl<'a> Window<'a> {
                 for (target, (low, high)) in limits.iter().enumerate() {
                     let value = self.values[target].max(low.max(-LARGEST)).min(high.min(LARGEST));
                     let error = record.outputs[(row + lags) * targets.len() + target] - value;
-                    let last = std::mem::replace(&mut last_errors[target], error);
-                    let (share, last) = if step == 0 || last.is_nan() { (0.0, 0.0) } else { (persistence, last) };
-                    if let Some(equations) = &mut equations {
+                    if equations.is_some() {
                         self.differentiate(step, target, value != self.values[target]);
-                        let [now, earlier] = [step, step + lags].map(|step| &self.derivatives[self.slot(step, target)]);
-                        if !error.is_nan() {
-                            equations.add(root, now, (share, earlier), error - share * last);
-                        }
                     }
                     if !error.is_nan() {
+                        if let Some(equations) = &mut equations {
+                            equations.add(root, &self.derivatives[self.slot(step, target)], error);
+                        }
+                        let last = std::mem::replace(&mut last_errors[target], error);
                         loss.count += 1;
                         loss.squares += (root * error).powi(2);
                         loss.roughness += (root * (error - last)).powi(2);
-                        loss.filtered += (root * (error - share * last)).powi(2);
                     }
                     if *lags > 0 {
-                        self.lags.copy_within(target * lags..(target + 1) * lags - 1, target * lags + 1);
+                        self.lags
+                            .copy_within(target * lags..(target + 1) * lags - 1, target * lags + 1);
                         self.lags[target * lags] = value;
                     }
                 }
@@ -213,24 +213,27 @@ impl<'a> Window<'a> {
 }
 
 impl Weights {
-    /// The errors of simulating the records.
-    pub fn loss(&self, design: &Design, criterion: Criterion) -> Loss {
+    /// The errors of simulating the records in windows of at most `horizon` steps.
+    pub fn loss(&self, design: &Design, horizon: usize) -> Loss {
         let mut window = Window::new(design, self);
         vectorised(
             #[inline(always)]
-            || window.simulate(criterion, None),
+            || window.simulate(horizon, None),
         )
     }
 
     /// The normal equations of a Gauss–Newton step on that loss.
-    pub fn normal_equations(&self, design: &Design, criterion: Criterion) -> NormalEquations {
+    pub fn normal_equations(&self, design: &Design, horizon: usize) -> NormalEquations {
         let size = self.values.len();
-        let mut equations =
-            NormalEquations { matrix: Mat::zeros(size, size), vector: vec![0.0; size], block: Vec::new() };
+        let mut equations = NormalEquations {
+            matrix: Mat::zeros(size, size),
+            vector: vec![0.0; size],
+            block: Vec::new(),
+        };
         let mut window = Window::new(design, self);
         vectorised(
             #[inline(always)]
-            || window.simulate(criterion, Some(&mut equations)),
+            || window.simulate(horizon, Some(&mut equations)),
         );
         equations.flush();
         equations

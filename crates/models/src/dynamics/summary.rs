@@ -41,7 +41,8 @@ pub struct InputSummary {
 impl InputSummary {
     fn new(name: &str, Response { effect, step }: &Response) -> Self {
         let largest = step.iter().fold(0.0, |largest, at| at.1.abs().max(largest));
-        let delay = |share: f64| step.iter().find(|at| at.1.abs() >= share * largest).map_or(0, |at| at.0);
+        let delay =
+            |share: f64| step.iter().find(|at| at.1.abs() >= share * largest).map_or(0, |at| at.0);
         Self {
             name: name.into(),
             effect: *effect,
@@ -54,7 +55,8 @@ impl InputSummary {
 impl TableModel {
     /// One for each target, or none if the model has no lags or is from before simulations were validated.
     pub fn simulation_summaries(&self) -> Vec<SimulationSummary> {
-        let mut parts = [("linear models", 0.0), ("networks", 0.0), ("the function for one step", 0.0)];
+        let mut parts =
+            [("linear models", 0.0), ("networks", 0.0), ("the function for one step", 0.0)];
         for (share, member) in &self.simulation.members {
             parts[match member {
                 Member::Network(network) => usize::from(!network.hidden.is_empty()),
@@ -64,12 +66,15 @@ impl TableModel {
         }
         let summary = |target: &runtime::simulation::SimulatedTarget| {
             let responses = self.schema.inputs.iter().zip(&target.responses);
-            let mut inputs: Vec<_> = responses.map(|(name, own)| InputSummary::new(name, own)).collect();
+            let mut inputs: Vec<_> =
+                responses.map(|(name, own)| InputSummary::new(name, own)).collect();
             inputs.sort_by(|a, b| b.effect.total_cmp(&a.effect));
             SimulationSummary {
                 validation_rmse: target.validation.0,
                 validation_steps: target.validation.1,
-                band: super::free_run::HORIZONS.map(|steps| (steps, target.band.half_width(steps, 0.0, DEFAULT_COVERAGE))).into(),
+                band: super::free_run::HORIZONS
+                    .map(|steps| (steps, target.band.half_width(steps, 0.0, DEFAULT_COVERAGE)))
+                    .into(),
                 integrates: target.band.growth > 0.0,
                 parts: parts.into_iter().filter(|part| part.1 > 0.0).collect(),
                 inputs,

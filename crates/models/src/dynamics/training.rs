@@ -8,8 +8,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
 
 use super::design::Design;
-use super::knob;
-use super::sensitivity::{Criterion, Loss, Weights};
+use super::sensitivity::{Loss, Weights};
 use crate::Error;
 
 /// The windows grow by this factor, up to `MAX_HORIZON` steps.
@@ -23,14 +22,16 @@ const STEPS: usize = 8;
 const MIN_GAIN: f64 = 1e-3;
 /// The damping starts at this share of the mean curvature, and a step is tried with at most so many values of it.
 const FIRST_DAMPING: f64 = 1e-4;
-const TRIES: usize = 10;
+const TRIES: i32 = 20;
+/// It is multiplied by the first of these after a failed try, and divided by the second after a step.
+const DAMPING_FACTORS: (f64, f64) = (6.0, 2.5);
 /// A linear model of up to this many lags of the targets is kept from having a larger pole.
 const MAX_STATES: usize = 100;
 const MAX_POLE: f64 = 1.0 + 1e-6;
-/// The precision of the normal prior of the units' weights.
-const PRECISION: f64 = 0.3;
+/// The precision of the normal prior of the weights on the inputs and of the units.
+const PRECISION: f64 = 1.0;
 /// Friction starts with this slope, for each RMS change of its target.
-const STEEPNESS: f64 = 30.0;
+const STEEPNESS: f64 = 10.0;
 /// Errors below this many deviations are rounding.
 const ROUNDING: f64 = 1e-12;
 
@@ -65,7 +66,7 @@ impl Training<'_> {
         let (mut hidden, mut priors) = (vec![0.0; units * terms], vec![None; units * terms]);
         for target in 0..units {
             let change = target * terms + self.design.inputs + target * self.design.lags + 1;
-            (hidden[change], priors[change]) = (knob("STEEP", STEEPNESS), Some(knob("STEEP", STEEPNESS).powi(-2)));
+            (hidden[change], priors[change]) = (STEEPNESS, Some(STEEPNESS.powi(-2)));
         }
         for own in self.linear_priors().chunks(terms) {
             priors.extend(own.iter().copied().chain(vec![Some(0.0); units]));
@@ -75,18 +76,27 @@ impl Training<'_> {
 
     /// Adds units to a simpler network. Its weights on the targets' lags stay, and the units are bounded, so the
     /// result is stable if that network is.
-    pub fn with_units(&self, base: &Weights, units: usize, random: &mut Stream) -> Result<Weights, Error> {
-        let (terms, precision) = (self.design.terms(), knob("PREC", PRECISION));
-        let hidden = (0..units * terms).map(|_| knob("INIT", 1.0) * random.normal() / (terms as f64).sqrt()).collect();
-        let mut priors = [vec![None; base.units * terms], vec![Some(precision); units * terms]].concat();
+    pub fn with_units(
+        &self,
+        base: &Weights,
+        units: usize,
+        random: &mut Stream,
+    ) -> Result<Weights, Error> {
+        let terms = self.design.terms();
+        let hidden = (0..units * terms).map(|_| random.normal() / (terms as f64).sqrt()).collect();
+        let mut priors =
+            [vec![None; base.units * terms], vec![Some(PRECISION); units * terms]].concat();
         // The units have to explain what the simpler network misses in one step.
-        let missed = base.loss(self.design, Criterion { horizon: 1, persistence: 0.0 });
+        let missed = base.loss(self.design, 1);
         for (target, own) in self.linear_priors().chunks(terms).enumerate() {
-            let variance = missed.squares / missed.count as f64 / self.design.gain(target).powi(2);
+            let variance =
+                missed.squares / missed.count.max(1) as f64 / self.design.gain(target).powi(2);
             let is_free = |term: usize| !(self.design.inputs..terms - 1).contains(&term);
-            priors.extend(own.iter().enumerate().map(|(term, prior)| prior.filter(|_| is_free(term))));
+            priors.extend(
+                own.iter().enumerate().map(|(term, prior)| prior.filter(|_| is_free(term))),
+            );
             priors.extend(vec![Some(0.0); base.units]);
-            priors.extend(vec![Some(precision / variance.max(ROUNDING).min(1.0).powf(knob("OP", 1.0))); units]);
+            priors.extend(vec![Some(PRECISION / variance.clamp(ROUNDING, 1.0)); units]);
         }
         self.lengthen(self.extended(base, hidden), &priors)
     }
@@ -105,12 +115,12 @@ impl Training<'_> {
 
     /// The sum of the squared errors on the longest windows.
     pub fn long_run_loss(&self, weights: &Weights) -> f64 {
-        weights.loss(self.design, Criterion { horizon: MAX_HORIZON, persistence: 0.0 }).squares
+        weights.loss(self.design, MAX_HORIZON).squares
     }
 
     fn linear_priors(&self) -> Vec<Option<f64>> {
         let terms = self.design.terms();
-        let prior = |at: usize| Some(if at % terms < self.design.inputs { knob("LP", 1.0) } else { 0.0 });
+        let prior = |at: usize| Some(if at % terms < self.design.inputs { PRECISION } else { 0.0 });
         (0..self.design.targets.len() * terms).map(prior).collect()
     }
 
@@ -121,25 +131,33 @@ impl Training<'_> {
         if size == 0 || size > MAX_STATES {
             return true;
         }
-        let mut companion = Mat::from_fn(size, size, |row, column| f64::from(row % lags > 0 && row == column + 1));
+        let mut companion =
+            Mat::from_fn(size, size, |row, column| f64::from(row % lags > 0 && row == column + 1));
         let output = &weights.values[weights.units * self.design.terms()..];
         for (target, own) in output.chunks(output.len() / targets.len()).enumerate() {
             let mut slopes = own[*inputs..][..size].to_vec();
-            slopes.chunks_mut(*lags).zip(targets).for_each(|(slopes, scale)| scale.to_lag_weights(slopes));
+            slopes
+                .chunks_mut(*lags)
+                .zip(targets)
+                .for_each(|(slopes, scale)| scale.to_lag_weights(slopes));
             for (column, slope) in slopes.iter().enumerate() {
-                companion[(target * lags, column)] = self.design.gain(target) * slope + f64::from(column == target * lags);
+                companion[(target * lags, column)] =
+                    self.design.gain(target) * slope + f64::from(column == target * lags);
             }
         }
-        companion.eigenvalues().is_ok_and(|poles| poles.iter().all(|pole| pole.re.hypot(pole.im) <= MAX_POLE))
+        companion
+            .eigenvalues()
+            .is_ok_and(|poles| poles.iter().all(|pole| pole.re.hypot(pole.im) <= MAX_POLE))
     }
 
     fn lengthen(&self, mut weights: Weights, priors: &[Option<f64>]) -> Result<Weights, Error> {
         let mut horizon = 1;
         let lengths = self.design.records.iter().map(|record| record.roots.len());
-        let longest = if self.design.lags == 0 { 1 } else { lengths.max().unwrap_or(1).min(knob("MAXH", MAX_HORIZON as f64) as usize) };
+        let longest =
+            if self.design.lags == 0 { 1 } else { lengths.max().unwrap_or(1).min(MAX_HORIZON) };
         while horizon < longest {
-            let loss = self.improve(&mut weights, horizon, knob("STEPS", STEPS as f64) as usize, priors)?;
-            let is_settled = weights.loss(self.design, Criterion { horizon: longest, persistence: 0.0 }).squares < SETTLED * loss.squares;
+            let loss = self.improve(&mut weights, horizon, STEPS, priors)?;
+            let is_settled = weights.loss(self.design, longest).squares < SETTLED * loss.squares;
             horizon = if is_settled { longest } else { GROWTH * horizon };
         }
         self.improve(&mut weights, longest, self.steps, priors)?;
@@ -147,11 +165,19 @@ impl Training<'_> {
     }
 
     /// Takes at most so many steps on windows of one length. A weight without the precision of a prior stays as it is.
-    fn improve(&self, weights: &mut Weights, horizon: usize, steps: usize, priors: &[Option<f64>]) -> Result<Loss, Error> {
-        let free: Vec<(usize, f64)> = priors.iter().enumerate().filter_map(|(at, prior)| Some((at, (*prior)?))).collect();
-        let mut criterion = Criterion { horizon, persistence: 0.0 };
-        let mut loss = weights.loss(self.design, criterion);
-        let mut damping = if weights.units == 0 && horizon == 1 { FIRST_DAMPING.powi(3) } else { FIRST_DAMPING };
+    fn improve(
+        &self,
+        weights: &mut Weights,
+        horizon: usize,
+        steps: usize,
+        priors: &[Option<f64>],
+    ) -> Result<Loss, Error> {
+        let free: Vec<(usize, f64)> =
+            priors.iter().enumerate().filter_map(|(at, prior)| Some((at, (*prior)?))).collect();
+        let mut loss = weights.loss(self.design, horizon);
+        // One undamped step solves least squares, whose errors then tell how much the priors weigh.
+        let is_least_squares = weights.units == 0 && horizon == 1;
+        let mut damping = if is_least_squares { ROUNDING } else { FIRST_DAMPING };
         let mut stalled = 0;
         for step in 0..steps {
             if (self.progress)(0.0).is_break() {
@@ -160,46 +186,48 @@ impl Training<'_> {
             if stalled == 2 || loss.squares <= ROUNDING * ROUNDING * loss.count as f64 {
                 break;
             }
+            let is_first = is_least_squares && step == 0;
             // Errors that are alike over many steps say as little as one error does.
-            let roughness = loss.roughness / loss.squares;
-            if step % 4 == 0 {
-                criterion.persistence = (1.0 - knob("RHO", 1.0) * roughness.sqrt()).max(0.0);
-                loss = weights.loss(self.design, criterion);
-            }
-            let alike = (4.0 / roughness - 1.0).clamp(1.0, horizon as f64).powf(knob("ALIKE", 0.5));
-            let ridge = alike * loss.filtered / loss.count as f64 * if step == 0 && horizon == 1 && weights.units == 0 { 0.0 } else { 1.0 };
+            let alike = (4.0 * loss.squares / loss.roughness - 1.0).clamp(1.0, horizon as f64);
+            let ridge = if is_first { 0.0 } else { alike * loss.squares / loss.count as f64 };
             let cost = |weights: &Weights, loss: Loss| {
-                loss.filtered + ridge * free.iter().map(|&(at, prior)| prior * weights.values[at].powi(2)).sum::<f64>()
+                loss.squares
+                    + ridge
+                        * free
+                            .iter()
+                            .map(|&(at, prior)| prior * weights.values[at].powi(2))
+                            .sum::<f64>()
             };
-            let equations = weights.normal_equations(self.design, criterion);
-            let curvatures: Vec<f64> = free.iter().map(|&(at, _)| equations.matrix[(at, at)]).collect();
-            let usual = curvatures.iter().sum::<f64>() / free.len() as f64;
-            let marquardt = knob("MARQ", 0.0);
+            let before = cost(weights, loss);
+            let equations = weights.normal_equations(self.design, horizon);
+            let curvature = free.iter().map(|&(at, _)| equations.matrix[(at, at)]).sum::<f64>()
+                / free.len() as f64;
             let descent = Col::from_fn(free.len(), |k| {
                 equations.vector[free[k].0] - ridge * free[k].1 * weights.values[free[k].0]
             });
-            let before = cost(weights, loss);
-            let must_stay_stable = weights.units <= self.design.targets.len() && (step, horizon) != (0, 1) && self.is_stable(weights);
-            let mut attempt = |_| {
+            let has_free_poles = weights.units <= self.design.targets.len();
+            let must_stay_stable = has_free_poles && !is_first && self.is_stable(weights);
+            let attempt = |tries: i32| {
+                let damping = damping * DAMPING_FACTORS.0.powi(tries);
                 let entry = |a: usize, b: usize| {
-                    let added = if a == b { ridge * free[a].1 + damping * if marquardt > 0.0 { curvatures[a] + marquardt * usual } else { usual } } else { 0.0 };
+                    let added = if a == b { ridge * free[a].1 + damping * curvature } else { 0.0 };
                     equations.matrix[(free[a].0, free[b].0)] + added
                 };
-                let factor = Mat::from_fn(free.len(), free.len(), entry).llt(Side::Lower);
-                damping *= 6.0;
+                let changes = Mat::from_fn(free.len(), free.len(), entry)
+                    .llt(Side::Lower)
+                    .ok()?
+                    .solve(&descent);
                 let mut trial = weights.clone();
-                let changes = factor.ok()?.solve(&descent);
-                free.iter().zip(changes.iter()).for_each(|(&(at, _), change)| trial.values[at] += change);
-                if must_stay_stable && !self.is_stable(&trial) {
-                    return None;
-                }
-                let loss = trial.loss(self.design, criterion);
-                (cost(&trial, loss) < before).then_some((trial, loss))
+                free.iter()
+                    .zip(changes.iter())
+                    .for_each(|(&(at, _), change)| trial.values[at] += change);
+                let loss = (!must_stay_stable || self.is_stable(&trial))
+                    .then(|| trial.loss(self.design, horizon))?;
+                (cost(&trial, loss) < before).then_some((trial, loss, damping / DAMPING_FACTORS.1))
             };
-            let Some(better) = (0..2 * TRIES).find_map(&mut attempt) else { break };
-            (*weights, loss) = better;
-            damping = (damping / knob("DOWN", 30.0)).max(1e-20);
-            stalled = if cost(weights, loss) > (1.0 - knob("MINGAIN", MIN_GAIN)) * before { stalled + 1 } else { 0 };
+            let Some(better) = (0..TRIES).find_map(attempt) else { break };
+            (*weights, loss, damping) = better;
+            stalled = if cost(weights, loss) > (1.0 - MIN_GAIN) * before { stalled + 1 } else { 0 };
         }
         Ok(loss)
     }

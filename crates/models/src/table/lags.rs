@@ -20,7 +20,13 @@ pub struct Lags<'a> {
 impl<'a> Lags<'a> {
     /// With no rows yet.
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, histories: HashMap::new(), rows: 0, backward_steps: 0, steps: Steps::default() }
+        Self {
+            schema,
+            histories: HashMap::new(),
+            rows: 0,
+            backward_steps: 0,
+            steps: Steps::default(),
+        }
     }
 
     /// Takes the next row: its inputs and then its targets, with NaN for a missing cell. If the model can answer

@@ -65,7 +65,13 @@ impl TableModel {
         let fit = |target: Target| {
             let knowledge = target.predictor.knowledge.clone();
             Fitted::from_stored(
-                &Recipe { method: method.clone(), knowledge, is_series, has_lags: schema.lags > 0, seed },
+                &Recipe {
+                    method: method.clone(),
+                    knowledge,
+                    is_series,
+                    has_lags: schema.lags > 0,
+                    seed,
+                },
                 target,
             )
         };
@@ -98,8 +104,13 @@ impl TableModel {
             groups: target.groups.to_vec(),
         };
         let targets = targets.into_iter().map(owned).collect();
-        Ok(runtime::Model { schema: self.schema.clone(), origin, targets, simulation: self.simulation.clone() }
-            .into_stepper(coverage)?)
+        Ok(runtime::Model {
+            schema: self.schema.clone(),
+            origin,
+            targets,
+            simulation: self.simulation.clone(),
+        }
+        .into_stepper(coverage)?)
     }
 
     /// Learns more samples in place, as [`Fitted::updated`] describes, with one column for each target, and a

@@ -28,11 +28,15 @@ impl Steps {
 
     /// Refuses a log whose sample period is not that of a model with lags.
     pub fn check(&self, schema: &Schema) -> Result<(), Error> {
-        let Some(&(_, usual)) = schema.time.as_ref().filter(|_| schema.lags > 0) else { return Ok(()) };
+        let Some(&(_, usual)) = schema.time.as_ref().filter(|_| schema.lags > 0) else {
+            return Ok(());
+        };
         let step = self.usual();
         let is_other = match self.0.len() {
             0 => false,
-            count if count < OTHER_PERIOD.0 => !self.0.iter().any(|&step| schema.is_usual_step(step)),
+            count if count < OTHER_PERIOD.0 => {
+                !self.0.iter().any(|&step| schema.is_usual_step(step))
+            }
             _ => (step / usual).max(usual / step) > OTHER_PERIOD.1,
         };
         if is_other { Err(Error::OtherPeriod { step, usual }) } else { Ok(()) }

@@ -108,12 +108,6 @@ pub(crate) fn rank(count: usize, probability: f64) -> usize {
     libm::ceil((count as f64 + 1.0) * probability) as usize
 }
 
-/// The half-width that covers this share of a standard normal distribution. Tukey's lambda distribution gives it to 1%.
-pub(crate) fn normal_quantile(coverage: f64) -> f64 {
-    let [upper, lower] = [1.0 + coverage, 1.0 - coverage].map(|p| libm::pow(0.5 * p, 0.14));
-    4.91 * (upper - lower)
-}
-
 fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.collect();
     values.sort_unstable_by(f64::total_cmp);
@@ -139,7 +133,8 @@ impl Calibration {
         Self {
             score_bound: with_room(&sorted(trusted.map(|(_, score)| score.abs()))),
             sorted_scores: sorted(errors.scores.iter().copied()),
-            noise_bound: with_room(&sorted(errors.residuals.iter().map(|error| error.abs()))).max(errors.least_envelope),
+            noise_bound: with_room(&sorted(errors.residuals.iter().map(|error| error.abs())))
+                .max(errors.least_envelope),
             sorted_sizes,
             errors,
             scale,
@@ -177,7 +172,9 @@ impl Calibration {
         let place =
             |rank: usize| (rank as u64 * count as u64).div_ceil(distinct as u64) as usize - 1;
         let one_side = rank(distinct, 0.5 * (1.0 + coverage));
-        let normal = normal_quantile(coverage);
+        // Tukey's lambda distribution gives the normal quantile to 1%.
+        let [upper, lower] = [1.0 + coverage, 1.0 - coverage].map(|p| libm::pow(0.5 * p, 0.14));
+        let normal = 4.91 * (upper - lower);
         if self.domain.is_some() && one_side + MIN_TAIL <= distinct + 1 {
             let [below, above] =
                 [count - 1 - place(one_side), place(one_side)].map(|at| self.sorted_scores[at]);

@@ -12,12 +12,13 @@ use crate::function::{
     Smooth, Tails, Trees, Trend, Warp, Warped,
 };
 use crate::{
-    Calibration, Coding, Error, Function, Kind, Knowledge, Model, Origin, Predictor,
-    Schema, Simulation, Target,
+    Calibration, Coding, Error, Function, Kind, Knowledge, Model, Origin, Predictor, Schema,
+    Simulation, Target,
 };
 
 pub(super) fn model(record: records::Model, decoder: Decoder<'_>) -> Result<Model, Error> {
-    let records::Model { schema, method, settings, is_series, seed, targets: fits, simulation } = record;
+    let records::Model { schema, method, settings, is_series, seed, targets: fits, simulation } =
+        record;
     let records::Schema {
         inputs,
         kinds,

@@ -6,7 +6,12 @@ use crate::bounds::{Domain, Errors, Node};
 use crate::function::{Kinky, Mixture, Polynomial, Rule, Smooth, Tails, Trend, Warp};
 use crate::{Calibration, Function, Knowledge, Origin, Schema, Simulation};
 
-pub(super) fn model(schema: &Schema, origin: &Origin, targets: &[TargetRef<'_>], simulation: &Simulation) -> records::Model {
+pub(super) fn model(
+    schema: &Schema,
+    origin: &Origin,
+    targets: &[TargetRef<'_>],
+    simulation: &Simulation,
+) -> records::Model {
     let Schema {
         inputs,
         kinds,
@@ -183,8 +188,17 @@ fn nodes(nodes: &[Node]) -> records::Nodes {
 }
 
 fn calibration(calibration: &Calibration) -> records::Calibration {
-    let Errors { rows, residuals, scores, distinct, latest_scores, has_drifted, groups, suspects, least_envelope } =
-        calibration.errors().clone();
+    let Errors {
+        rows,
+        residuals,
+        scores,
+        distinct,
+        latest_scores,
+        has_drifted,
+        groups,
+        suspects,
+        least_envelope,
+    } = calibration.errors().clone();
     let domain = |Domain {
                       slopes,
                       ranges,

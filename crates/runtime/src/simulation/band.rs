@@ -2,17 +2,19 @@
 
 use alloc::vec::Vec;
 
-use crate::bounds::{normal_quantile, rank};
+use crate::bounds::rank;
 
 /// The errors at about one number of steps ahead.
 #[derive(Clone, Debug, Default)]
 pub struct Bin {
     /// That number.
     pub horizon: f64,
+    /// The part of the unit of `scores` that does not depend on the members.
+    pub scale: f64,
     /// How many distinct rows they came from.
     pub rows: usize,
-    /// Evenly spaced quantiles, up to the greatest, of their sizes.
-    pub sizes: Vec<f64>,
+    /// Evenly spaced quantiles, up to the greatest, of their sizes over `hypot(scale, spread of the members)`.
+    pub scores: Vec<f64>,
 }
 
 /// Without bins it is infinite.
@@ -25,29 +27,32 @@ pub struct Band {
 }
 
 impl Bin {
-    fn half_width(&self, coverage: f64) -> f64 {
+    fn half_width(&self, growth: f64, spread: f64, coverage: f64) -> f64 {
         let share = rank(self.rows, coverage) as f64 / self.rows as f64;
-        let place = libm::ceil(share * self.sizes.len() as f64) as usize;
-        self.sizes.get(place.wrapping_sub(1)).copied().unwrap_or(f64::INFINITY)
+        let place = libm::ceil(share * self.scores.len() as f64) as usize;
+        match self.scores.get(place.wrapping_sub(1)) {
+            Some(score) if score.is_finite() => score * libm::hypot(growth * self.scale, spread),
+            _ => f64::INFINITY,
+        }
     }
 }
 
 impl Band {
-    /// For a value this many steps after the last measured one. Where its members have a large RMS `spread`, the band
-    /// is that of a normal error of that size.
+    /// For a value this many steps after the last measured one, whose members have this RMS `spread`.
     pub fn half_width(&self, steps: usize, spread: f64, coverage: f64) -> f64 {
         let steps = steps as f64;
         let next = self.bins.partition_point(|bin| bin.horizon < steps);
-        let validated = match (self.bins[..next].last(), self.bins.get(next)) {
+        match (self.bins[..next].last(), self.bins.get(next)) {
             (None, None) => f64::INFINITY,
-            (None, Some(first)) => first.half_width(coverage),
-            (Some(last), None) => last.half_width(coverage) * libm::pow(steps / last.horizon, self.growth),
+            (None, Some(first)) => first.half_width(1.0, spread, coverage),
+            (Some(last), None) => {
+                last.half_width(libm::pow(steps / last.horizon, self.growth), spread, coverage)
+            }
             (Some(before), Some(after)) => {
                 let share = (steps - before.horizon) / (after.horizon - before.horizon);
-                let [low, high] = [before, after].map(|bin| bin.half_width(coverage));
+                let [low, high] = [before, after].map(|bin| bin.half_width(1.0, spread, coverage));
                 if (low + high).is_finite() { low + share * (high - low) } else { f64::INFINITY }
             }
-        };
-        validated.max(normal_quantile(coverage) * spread)
+        }
     }
 }

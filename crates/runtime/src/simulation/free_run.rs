@@ -35,7 +35,7 @@ pub struct FreeRun {
 
 /// The weighted mean of the members' values, each with its share, and their RMS spread about it. A member that strays
 /// far from the rest counts only as far as the fence. `members` is left in no order.
-pub fn mean_and_spread(members: &mut [(f64, f64)]) -> (f64, f64) {
+fn mean_and_spread(members: &mut [(f64, f64)]) -> (f64, f64) {
     members.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
     let quantile = |share: f64| {
         let mut below = 0.0;
@@ -47,7 +47,9 @@ pub fn mean_and_spread(members: &mut [(f64, f64)]) -> (f64, f64) {
     };
     let [low, high] = [0.25, 0.75].map(quantile);
     let fences = (low - FENCE * (high - low), high + FENCE * (high - low));
-    let values = members.iter().map(|&(share, value)| (share, if (high - low).is_finite() { within(value, fences) } else { value }));
+    let values = members.iter().map(|&(share, value)| {
+        (share, if (high - low).is_finite() { within(value, fences) } else { value })
+    });
     let mean: f64 = values.clone().map(|(share, value)| share * value).sum();
     (mean, libm::sqrt(values.map(|(share, value)| share * (value - mean) * (value - mean)).sum()))
 }
@@ -63,7 +65,7 @@ impl FreeRun {
         self.steps
     }
 
-    /// Steps each member, and gives each target's [`mean_and_spread`]. `features` are the schema's, but only the first step
+    /// Steps each member, and gives each target's mean and spread. `features` are the schema's, but only the first step
     /// reads the targets' lags from them. `functions` are those of the targets for one step.
     pub fn advance<'a>(
         &mut self,

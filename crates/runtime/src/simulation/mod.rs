@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use base::check;
 
 pub use band::{Band, Bin};
-pub use free_run::{FreeRun, mean_and_spread};
+pub use free_run::FreeRun;
 pub use network::Network;
 
 use crate::{Error, Schema};

@@ -89,8 +89,8 @@ impl Plot {
             });
             panels.push(view.residuals()?);
             if model.schema.lags > 0 {
- panels.extend(free_run::step_responses(model, at));
-} else if inputs.len() > 1 || !are_numbers {
+                panels.extend(free_run::step_responses(model, at));
+            } else if inputs.len() > 1 || !are_numbers {
                 panels.extend(view.effects()?);
             }
         }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use runtime::function::{Kinky, Mixture, Part, Trend};
 use serde::{Deserialize, Serialize};
 
-use super::{mix, Fit, Function, Profile, Task};
+use super::{Fit, Function, Profile, Task, mix};
 use crate::validation::{Averages, Units};
 use crate::{Data, Error, Knowledge};
 use candidates::{Candidate, Candidates, TrendKind};
