@@ -44,7 +44,9 @@ def columns_of(X: Any) -> list[Any] | None:
 
 
 def _is_missing(cell: object) -> bool:
-    is_nan = isinstance(cell, float | np.floating | np.datetime64 | np.timedelta64) and cell != cell
+    is_nan = isinstance(cell, float | np.floating | np.datetime64 | np.timedelta64) and np.isnan(
+        cell
+    )
     return bool(cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType"))
 
 

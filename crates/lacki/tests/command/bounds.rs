@@ -162,3 +162,21 @@ fn model_files_of_version_2_predict_as_they_did() {
         );
     }
 }
+
+#[test]
+fn model_files_of_version_3_predict_as_they_did() {
+    let folder = Folder::new();
+    for (name, queries, options) in [
+        ("auto", "table", ""),
+        ("auto-monotone", "table", ""),
+        ("auto-exact", "table", ""),
+        ("gp-weights", "table", ""),
+        ("motor", "log", " --free-run"),
+        ("motor-linear", "log", " --free-run"),
+    ] {
+        folder.write("m", fixture(&format!("v3/{name}.lacki")));
+        folder.write("queries.csv", fixture(&format!("v3/{queries}.txt")));
+        let predicted = folder.run(&format!("predict m queries.csv{options}"));
+        assert_eq!(predicted.as_bytes(), fixture(&format!("v3/{name}.csv")), "{name}");
+    }
+}

@@ -115,7 +115,7 @@ impl TargetScale {
 
     /// Turns weights on those terms into weights on the lags.
     #[inline(always)]
-    pub fn to_lag_weights(&self, weights: &mut [f64]) {
+    pub fn convert_to_lags(&self, weights: &mut [f64]) {
         for at in 0..weights.len() {
             let own = match at {
                 0 if self.integrates => 0.0,
@@ -219,7 +219,7 @@ impl Design {
         }
         for (at, target) in self.targets.iter().enumerate() {
             let weights = &mut rest[at * self.lags..][..self.lags];
-            target.to_lag_weights(weights);
+            target.convert_to_lags(weights);
             weights.iter_mut().for_each(|weight| unscale(weight, target.mean, target.deviation));
         }
         rest[self.targets.len() * self.lags] += offset;

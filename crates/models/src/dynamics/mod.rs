@@ -202,8 +202,9 @@ impl Identified {
         let functions: Vec<_> = fits.iter().map(Fitted::function).collect();
         let longest = misses.iter().flatten().map(|miss| miss.steps).max().unwrap_or(1);
         let members: &[(f64, Member)] = &simulation.members;
-        let probe = Probe::new(&problem, members, &functions, longest)?;
-        let (forgets, responses) = (probe.forgets()?, probe.responses()?);
+        let probe = |holds_inputs| Probe::new(&problem, members, &functions, longest, holds_inputs);
+        let (logged, steady) = (probe(false)?, probe(true)?);
+        let (forgets, responses) = (logged.forgets()?, logged.responses(&steady)?);
         for (at, (target, misses)) in simulation.targets.iter_mut().zip(misses).enumerate() {
             target.validation = (band::long_run_error(&misses), longest);
             target.band = band::calibrate(misses, forgets[at]);

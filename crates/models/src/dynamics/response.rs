@@ -31,6 +31,8 @@ pub(super) struct Probe<'a> {
     problem: &'a Problem<'a>,
     members: &'a [(f64, Member)],
     functions: &'a [(Option<&'a Coding>, &'a Predictor)],
+    /// The inputs stay as they are at the start of each run, so that it shows one operating point.
+    holds_inputs: bool,
     runs: Vec<Run>,
 }
 
@@ -41,6 +43,7 @@ impl<'a> Probe<'a> {
         members: &'a [(f64, Member)],
         functions: &'a [(Option<&'a Coding>, &'a Predictor)],
         max_steps: usize,
+        holds_inputs: bool,
     ) -> Result<Self, Error> {
         let Problem { logs, schema, .. } = problem;
         let stretches = logs.stretches(0..logs.rows(), schema.lags);
@@ -51,12 +54,29 @@ impl<'a> Probe<'a> {
             .flat_map(|stretch| stretch.start..(stretch.end + 1).saturating_sub(steps));
         let starts: Vec<usize> =
             starts.filter(|&row| logs.can_start(row, schema.output_lags())).collect();
-        let mut runs = Vec::new();
-        for &start in starts.iter().step_by(starts.len().div_ceil(STARTS).max(1)) {
-            let values = problem.simulate(members, functions, start..start + steps, |_, _| ())?;
-            runs.push((start..start + steps, values));
+        let starts = starts.iter().step_by(starts.len().div_ceil(STARTS).max(1));
+        let mut probe = Self { problem, members, functions, holds_inputs, runs: Vec::new() };
+        for run in starts.map(|&start| start..start + steps) {
+            probe.runs.push((run.clone(), probe.simulate(&run, |_, _, x| x)?));
         }
-        Ok(Self { problem, members, functions, runs })
+        Ok(probe)
+    }
+
+    /// `replace` gets each cell's column, its row counted from the start of the run, and the cell.
+    fn simulate(
+        &self,
+        run: &Stretch,
+        replace: impl Fn(usize, isize, f64) -> f64,
+    ) -> Result<Vec<(f64, f64)>, Error> {
+        let Problem { logs, schema, .. } = self.problem;
+        let change = |row: usize, features: &mut [f64]| {
+            for (x, (column, lag)) in features.iter_mut().zip(schema.features()) {
+                let row = (row - run.start) as isize - lag as isize;
+                let is_held = self.holds_inputs && column < logs.inputs && row >= 0;
+                *x = replace(column, row, if is_held { logs.cell(run.start, column) } else { *x });
+            }
+        };
+        self.problem.simulate(self.members, self.functions, run.clone(), change)
     }
 
     /// For each run, the changes of its values when a column's cells are replaced. `replace` gets the run's number,
@@ -66,18 +86,12 @@ impl<'a> Probe<'a> {
         column: usize,
         replace: impl Fn(usize, isize, f64) -> f64,
     ) -> Result<Vec<Vec<f64>>, Error> {
-        let own =
-            self.problem.schema.features().enumerate().filter(|feature| feature.1.0 == column);
-        let own: Vec<(usize, usize)> = own.map(|(place, (_, lag))| (place, lag)).collect();
         let of_run = |(number, (run, before)): (usize, &Run)| {
-            let change = |row: usize, features: &mut [f64]| {
-                for &(place, lag) in &own {
-                    features[place] =
-                        replace(number, (row - run.start) as isize - lag as isize, features[place]);
-                }
-            };
             let values =
-                self.problem.simulate(self.members, self.functions, run.clone(), change)?;
+                self.simulate(
+                    run,
+                    |own, row, x| if own == column { replace(number, row, x) } else { x },
+                )?;
             Ok(values.iter().zip(before).map(|(after, before)| after.0 - before.0).collect())
         };
         self.runs.iter().enumerate().map(of_run).collect()
@@ -111,8 +125,8 @@ impl<'a> Probe<'a> {
         (0..logs.targets).map(forgets).collect()
     }
 
-    /// For each input, the response of each target.
-    pub fn responses(&self) -> Result<Vec<Vec<Response>>, Error> {
+    /// For each input, the response of each target. Steps are taken in `steady`, which holds its inputs.
+    pub fn responses(&self, steady: &Self) -> Result<Vec<Vec<Response>>, Error> {
         let Problem { logs, schema, .. } = self.problem;
         let of_input = |input: usize| {
             let mut known: Vec<f64> = logs.column(input).filter(|x| !x.is_nan()).collect();
@@ -121,7 +135,7 @@ impl<'a> Probe<'a> {
                 self.changes(input, |_, row, x| if row >= 0 { typical } else { x })?.concat();
             let step = match schema.kind(input) {
                 Kind::Category(_) | Kind::Unused => Vec::new(),
-                _ => self.step(input, |row| row >= 0)?,
+                _ => steady.step(input, |row| row >= 0)?,
             };
             let response = |target: usize| {
                 let held: Vec<f64> =

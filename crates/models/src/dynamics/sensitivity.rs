@@ -160,7 +160,7 @@ impl<'a> Window<'a> {
                 add_scaled(&mut self.slopes, slope, &self.hidden[unit * count + inputs..]);
             }
             for (other, scale) in targets.iter().enumerate() {
-                scale.to_lag_weights(&mut self.slopes[other * lags..][..lags]);
+                scale.convert_to_lags(&mut self.slopes[other * lags..][..lags]);
                 for lag in 1..=lags.min(step) {
                     let slope = self.slopes[other * lags + lag - 1]
                         + f64::from(other == target && lag == 1);

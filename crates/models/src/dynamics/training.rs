@@ -139,7 +139,7 @@ impl Training<'_> {
             slopes
                 .chunks_mut(*lags)
                 .zip(targets)
-                .for_each(|(slopes, scale)| scale.to_lag_weights(slopes));
+                .for_each(|(slopes, scale)| scale.convert_to_lags(slopes));
             for (column, slope) in slopes.iter().enumerate() {
                 companion[(target * lags, column)] =
                     self.design.gain(target) * slope + f64::from(column == target * lags);

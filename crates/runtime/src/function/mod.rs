@@ -31,7 +31,6 @@ use crate::threads::map_rows;
 
 /// A fitted function of one output.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a model has one, and a box would slow each query")]
 pub enum Function {
     /// One smooth function, as `linear`, `gp`, `gl` and `rbfn` give.
     Smooth(Smooth),
