@@ -70,6 +70,9 @@ pub fn free_run<'py>(
             model.schema.inputs.len() + model.fits.len(),
         )?;
         base::check::rows_with_gaps("the log", &values, width)?;
+        // The rows have no times, and are taken to be one usual step apart.
+        let step = model.schema.time.as_ref().map_or(1.0, |time| time.1);
+        let at = |row: usize| Position { time: row as f64 * step, ..position(0, row) };
         let mut runs = FreeRuns::new(model, measured_rows, coverage)?;
         let mut answers =
             Array3::from_elem((3, count.saturating_sub(measured_rows), model.fits.len()), f64::NAN);
@@ -77,9 +80,7 @@ pub fn free_run<'py>(
             if row % STEPS_PER_CHECK == 0 && progress(row as f64 / count as f64).is_break() {
                 break;
             }
-            for (target, at) in
-                runs.push(row, cells, position(0, row))?.into_iter().flatten().enumerate()
-            {
+            for (target, at) in runs.push(row, cells, at(row))?.into_iter().flatten().enumerate() {
                 for (quantity, number) in numbers(at).into_iter().enumerate() {
                     answers[[quantity, row - measured_rows, target]] = number;
                 }
@@ -136,6 +137,10 @@ impl Stepper {
 
     fn measure(&mut self, targets: Vec<f64>) -> PyResult<()> {
         self.0.measure(&targets).map_err(refused)
+    }
+
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> Self {
+        Self(self.0.clone())
     }
 
     fn restart(&mut self) {

@@ -1,3 +1,4 @@
+import copy
 import io
 import pickle
 
@@ -38,14 +39,17 @@ def test_a_stepper_gives_the_same_numbers(model):
         estimate = stepper.step(u[step])
         assert_array_equal(estimate or np.nan, one_step[step])
         stepper.measure(y[step])
+    copy.deepcopy(stepper).simulate(1.0)
     assert_array_equal([stepper.simulate(x) for x in u[20:]], np.array(model.simulate(u, y[:20])).T)
 
 
 def test_the_command_and_python_fit_the_same_model(command, tmp_path):
     logs = [pd.DataFrame(dict(zip("uy", log(seed, 300), strict=True))) for seed in range(2)]
     for seed, table in enumerate(logs):
-        table.to_csv(tmp_path / f"{seed}.csv", index=False)
-    command("fit", "0.csv", "1.csv", "--target", "y", "--lags", "auto", "-o", "theirs")
+        table.to_csv(tmp_path / f"{seed}.csv", index_label="t")
+    command(
+        "fit", "0.csv", "1.csv", "--target", "y", "--lags", "auto", "--time", "t", "-o", "theirs"
+    )
     ours = lacki.DynamicModel(n_jobs=-1).fit(
         [table[["u"]] for table in logs], [table.y for table in logs]
     )
@@ -79,6 +83,7 @@ def test_bad_input_is_named(model, tmp_path):
         (lambda: model.simulate(u[:10], y[:20]), "must start with"),
         (lambda: model.simulate(np.c_[u, u], y[:20]), "2 columns"),
         (lambda: model.simulate(u, np.full(20, np.nan)), "step 20"),
+        (lambda: model.simulate(np.r_[u, [np.nan] * 9], y[:20]), "missing for more"),
         (lambda: model.simulate(u, y[:20], coverage=95), "coverage"),
         (lambda: lacki.DynamicModel().fit(u, y[1:]), r"\[50\] steps"),
         (lambda: lacki.DynamicModel(lags="many").fit(u, y), "whole number"),

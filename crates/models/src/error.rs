@@ -52,7 +52,9 @@ pub enum Error {
     NoPrior,
     #[error("the rows are out of order and share times, so their lags are not known")]
     AmbiguousOrder { rows: [usize; 2] },
-    #[error("no row has its {0} lags; a log must be longer than that, with no gap in its targets")]
+    #[error(
+        "no row has its {0} lags; a log must be longer than that, with its targets measured in neighbouring rows"
+    )]
     NoLags(usize),
     #[error("the model has no lags, so it has nothing to simulate")]
     Static,
@@ -60,6 +62,8 @@ pub enum Error {
     OtherPeriod { step: f64, usual: f64 },
     #[error("the simulation diverged at row {row}")]
     Diverged { row: usize },
+    #[error("at row {row}, {}", runtime::Error::LongGap)]
+    LongGap { row: usize },
     #[error(
         "cross-validation needs at least two rows or groups that are not copies of one another"
     )]

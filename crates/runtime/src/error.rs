@@ -15,6 +15,11 @@ pub enum Error {
     NotKinky,
     #[error("the simulation diverged")]
     Diverged,
+    #[error(
+        "an input has been missing for more than {} steps, so the simulation cannot go on",
+        crate::simulation::MAX_GAP
+    )]
+    LongGap,
     #[error("not a LACKI model file")]
     NotAModel,
     #[error("the model file is damaged: {0}")]

@@ -26,9 +26,11 @@ class Estimate(NamedTuple):
 
 
 def _logs(signals: Any) -> list[Any]:
-    """A list of arrays or frames is several logs, and anything else is one."""
-    is_several = isinstance(signals, list | tuple) and signals and np.ndim(signals[0]) > 0
-    return list(signals) if is_several and hasattr(signals[0], "shape") else [signals]
+    """A list of arrays or frames is several logs, and so is a list of lists that are longer than it."""
+    if not isinstance(signals, list | tuple) or not signals or np.ndim(signals[0]) == 0:
+        return [signals]
+    is_several = hasattr(signals[0], "shape") or len(signals[0]) > len(signals)
+    return list(signals) if is_several else [signals]
 
 
 def _table(signal: Any) -> Any:
@@ -53,7 +55,7 @@ def _columns(signal: Any, names: list[str], what: str) -> list[Any]:
     table = _table(signal)
     if (own := _names(table)) and set(names) <= set(own):
         table = table[names]
-    elif own and len(own) > 1 and not names[0].isdigit() and names[0] != "y1":
+    elif own and not names[0].isdigit() and (what == "u" or names[0] not in ("y", "y1")):
         raise ValueError(f"`{what}` has the columns {own}, but the model needs {names}")
     if table.shape[1] != len(names):
         raise ValueError(f"`{what}` has {table.shape[1]} columns, but the model needs {names}")
@@ -71,7 +73,10 @@ def _lag(value: object, name: str) -> int:
 
 
 class Stepper:
-    """A copy of a `DynamicModel` for a loop. It takes each step's inputs as numbers, in the model's order."""
+    """A copy of a `DynamicModel` for a loop. It takes each step's inputs as numbers, in the model's order.
+
+    `copy.deepcopy` gives one that goes on from the same state.
+    """
 
     def __init__(self, stepper: _native.Stepper, is_flat: bool) -> None:
         self._stepper, self._is_flat = stepper, is_flat

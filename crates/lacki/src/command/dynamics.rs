@@ -68,16 +68,28 @@ pub struct FreeRun {
     start: Option<usize>,
 }
 
-/// Names the line at which a simulation diverged.
-pub fn divergence(line: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!(
-        "the simulation diverged at line {line}: it is far beyond all the outputs that the model has learnt"
-    )
+/// Names the line at which a simulation failed. `line_of` gives that of a row.
+pub fn with_line<L: std::fmt::Display>(
+    error: models::Error,
+    line_of: impl Fn(usize) -> L,
+) -> anyhow::Error {
+    match error {
+        models::Error::Diverged { row } => anyhow!(
+            "the simulation diverged at line {}: it is far beyond all the outputs that the model has learnt",
+            line_of(row)
+        ),
+        models::Error::LongGap { row } => anyhow!(
+            "at line {}, {}; fill the gap, or remove its rows",
+            line_of(row),
+            lacki::runtime::Error::LongGap
+        ),
+        error => error.into(),
+    }
 }
 
 pub fn no_start(rows: usize) -> String {
     format!(
-        "no row could be simulated: a stretch needs more than {rows} rows at the time step of training, with the targets of the first {rows}"
+        "no row could be simulated: a stretch needs more than {rows} rows at the time step of training, and measured targets in the last of the first {rows}"
     )
 }
 
@@ -93,12 +105,9 @@ impl FreeRun {
 
     pub fn simulate(self, model: &TableModel, table: &Table, coverage: f64) -> Result<Simulated> {
         let start = self.start(model)?;
-        let simulated = model.free_run(table.rows(), &table.order, start, coverage).map_err(
-            |error| match error {
-                models::Error::Diverged { row } => divergence(table.dataset.line_of(row)),
-                error => error.into(),
-            },
-        )?;
+        let simulated = model
+            .free_run(table.rows(), &table.order, start, coverage)
+            .map_err(|error| with_line(error, |row| table.dataset.line_of(row)))?;
         ensure!(!simulated.rows.is_empty(), no_start(start));
         note_limits(model, coverage);
         Ok(simulated)

@@ -77,6 +77,7 @@ impl Predict {
                 runs: FreeRuns::new(&model, start, coverage)?,
                 start,
                 estimates: Vec::new(),
+                stranded: None,
             }
         } else {
             self.coverage.note_limits(&model)?;
@@ -98,11 +99,12 @@ enum Answers<'a> {
         queries: Vec<f64>,
         coverage: f64,
     },
-    /// The estimates are row by row.
+    /// The estimates are row by row. `stranded` counts the rows that lack a start, and has the line of the first.
     FreeRun {
         runs: FreeRuns<'a>,
         start: usize,
         estimates: Vec<Estimate>,
+        stranded: Option<(usize, u64)>,
     },
 }
 
@@ -111,10 +113,16 @@ impl Answers<'_> {
     fn push(&mut self, row: &[f64], position: Position, line: u64) -> Result<bool> {
         match self {
             Self::OneStep { lags, queries, .. } => Ok(lags.push(row, position, queries)),
-            Self::FreeRun { runs, estimates, .. } => match runs.push(0, row, position) {
-                Err(models::Error::Diverged { .. }) => Err(dynamics::divergence(line)),
-                own => Ok(own?.map(|own| estimates.extend(own)).is_some()),
-            },
+            Self::FreeRun { runs, start, estimates, stranded } => {
+                let own = runs
+                    .push(0, row, position)
+                    .map_err(|error| dynamics::with_line(error, |_| line))?;
+                let is_simulated = own.map(|own| estimates.extend(own)).is_some();
+                if !is_simulated && runs.lags.rows_since_restart(position.group) > *start {
+                    stranded.get_or_insert((0, line)).0 += 1;
+                }
+                Ok(is_simulated)
+            }
         }
     }
 
@@ -214,9 +222,15 @@ fn stream(
         incomplete += complete.iter().filter(|&&is_complete| !is_complete).count();
     }
     reader.notes().iter().for_each(note);
-    if let Answers::FreeRun { start, .. } = answers {
+    if let Answers::FreeRun { start, stranded, .. } = answers {
         ensure!(incomplete < rows, dynamics::no_start(start));
-        note(format!("rows with empty results, as a simulation starts from them: {incomplete}"));
+        let starting = incomplete - stranded.map_or(0, |(count, _)| count);
+        note(format!("rows with empty results, as a simulation starts from them: {starting}"));
+        if let Some((count, line)) = stranded {
+            note(format!(
+                "rows with empty results, as after a gap there are no measured targets to start from: {count}, first at line {line}"
+            ));
+        }
     } else if incomplete > 0 {
         note(format!("rows with empty results, as they lack an input or a lag: {incomplete}"));
     }

@@ -309,7 +309,7 @@ impl Table {
             (0, 0) if schema.takes_gaps => bail!("every row lacks a target, or has the weight 0"),
             (0, 0) => bail!("every row has a missing cell; leave sparse columns out with --ignore"),
             (0, lags) => bail!(
-                "no row has its {lags} lags; rows must be complete and at the time step of training, and rows \
+                "no row has its {lags} lags; neighbouring rows must have their targets, at the time step of training, and rows \
                  of one time need a --group that tells them apart"
             ),
             (count, 1..) => {

@@ -47,8 +47,29 @@ fn a_motor_is_identified_simulated_and_explained() {
     }
     let later = column(&folder.run("predict m new.csv --free-run --start 50"), "speed_pred");
     assert_eq!(later.iter().position(|x| !x.is_nan()), Some(50));
-    folder.check("predict m blank.csv --free-run --start 50", false, "targets of the first 50");
+    folder.check("predict m blank.csv --free-run --start 50", false, "the last of the first 50");
     folder.check("evaluate m blank.csv --free-run", false, "predict --free-run");
+    let dropout = |row: usize, cells: Vec<&str>| {
+        format!(
+            "{},{},{}",
+            cells[0],
+            if (100..110).contains(&row) { "" } else { cells[1] },
+            cells[2]
+        )
+    };
+    folder.write("dropout.csv", changed(&folder.read("new.csv"), dropout));
+    folder.check(
+        "predict m dropout.csv --free-run",
+        false,
+        "at line 108, an input has been missing",
+    );
+    folder.write(
+        "cut.csv",
+        changed(&folder.read("blank.csv"), |row, cells| {
+            if row == 100 { String::new() } else { cells.join(",") }
+        }),
+    );
+    folder.check("predict m cut.csv --free-run", true, "no measured targets to start from");
     for (arguments, text) in [
         ("new.csv --free-run", "95% band"),
         ("blank.csv --free-run", "simulated"),

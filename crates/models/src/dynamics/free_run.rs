@@ -89,6 +89,7 @@ impl<'a> FreeRuns<'a> {
                 Ok(Some(estimates))
             }
             Err(runtime::Error::Diverged) => Err(Error::Diverged { row: number }),
+            Err(runtime::Error::LongGap) => Err(Error::LongGap { row: number }),
             Err(error) => Err(error.into()),
         }
     }

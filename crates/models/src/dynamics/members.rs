@@ -34,7 +34,7 @@ const HAS_FRICTION: f64 = 0.6;
 /// Larger networks are tried while the last has left under this share of the squared error of the one before.
 const WORTH_GROWING: f64 = 0.9;
 /// A network is fitted from up to this many random starts, if all take under this share of the work.
-const MAX_STARTS: usize = 4;
+const MAX_STARTS: usize = 3;
 const STARTS_SHARE: usize = 4;
 
 /// What kind of model a member is.

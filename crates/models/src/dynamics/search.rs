@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use base::math::{dot, weighted_mean};
+use base::math::dot;
 use rayon::prelude::*;
 
 use super::members::Plan;
@@ -11,21 +11,31 @@ use super::{LagChoice, Series, dead_time};
 use crate::{Error, Method};
 
 /// What stands in for `auto`.
-const QUICK_FIT: Plan = Plan { one_step: None, networks: &[4], work: 20_000_000, steps: 12 };
+const QUICK_FIT: Plan = Plan { one_step: None, networks: &[4], work: 20_000_000, steps: 20 };
 /// The numbers of lags that are tried.
 const ORDERS: [usize; 8] = [1, 2, 3, 4, 6, 9, 13, 19];
-/// A search for more lags ends after this many in a row that are no better.
-const PATIENCE: usize = 2;
+/// More than three lags of each signal are tried only if there are this many rows for each lag of any.
+const ROWS_PER_LAG: usize = 50;
 /// The logarithm of the RMS error is charged this many times that of the number of lags.
 const PENALTY: f64 = 0.05;
-/// A change must cut it by this much, and by so many standard errors over the folds.
-const MORE_LAGS: (f64, f64) = (0.01, 1.0);
-const FEWER_LAGS: (f64, f64) = (0.0, 0.0);
-const OTHER_DEAD_TIME: (f64, f64) = (0.05, 2.0);
+/// A fit can fail by chance, so one fold may disagree about the lags.
+const MORE_LAGS: Demand = Demand { min_gain: 0.01, exceptions: 1, patience: 3 };
+const MORE_INPUT_LAGS: Demand = Demand { patience: 2, ..MORE_LAGS };
+const FEWER_LAGS: Demand = Demand { min_gain: 0.0, exceptions: 1, patience: 1 };
+const OTHER_DEAD_TIME: Demand = Demand { min_gain: 0.05, exceptions: 0, patience: 3 };
 /// Errors below this share of the range are rounding.
 const ROUNDING: f64 = 1e-9;
 /// The most rows of a fold that a network, or any other function, simulates.
 const MAX_ROWS: (usize, usize) = (10_000, 1000);
+
+/// A change is made if it cuts the score by `min_gain` in all folds but some `exceptions`. The search in its direction
+/// ends after `patience` changes in a row that do not.
+#[derive(Clone, Copy)]
+struct Demand {
+    min_gain: f64,
+    exceptions: usize,
+    patience: usize,
+}
 
 /// One choice of lags.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +123,7 @@ impl<'a> Search<'a> {
             .collect())
     }
 
-    /// The score in each fold but the hidden one, unless the lags are too long.
+    /// The score in each fold but the hidden one, unless the lags are too long or too many.
     fn scores(
         &mut self,
         point: Point,
@@ -121,7 +131,9 @@ impl<'a> Search<'a> {
     ) -> Result<Option<Vec<f64>>, Error> {
         let structure = self.structure(point);
         let schema = self.series.schema_of(&structure);
-        if schema.lags > self.max_lag {
+        let is_wide = point.outputs.max(point.inputs) > 2
+            && ROWS_PER_LAG * schema.dimension() > self.series.logs.rows();
+        if schema.lags > self.max_lag || is_wide {
             return Ok(None);
         }
         if !self.errors.contains_key(&structure) {
@@ -135,12 +147,12 @@ impl<'a> Search<'a> {
         ))
     }
 
-    /// Moves along some points, to each whose mean score is lower by `min_gain` and so many standard errors.
+    /// Moves along some points, to each that meets the demand.
     fn follow(
         &mut self,
         best: &mut Point,
         points: impl IntoIterator<Item = Point>,
-        (min_gain, standard_errors): (f64, f64),
+        Demand { min_gain, exceptions, patience }: Demand,
         hidden_fold: Option<usize>,
     ) -> Result<(), Error> {
         let mut failures = 0;
@@ -148,21 +160,19 @@ impl<'a> Search<'a> {
             let is_better =
                 match (self.scores(*best, hidden_fold)?, self.scores(point, hidden_fold)?) {
                     (Some(old), Some(new)) => {
-                        let gains: Vec<f64> = old
+                        let gains = old
                             .iter()
                             .zip(new)
                             .map(|(old, new)| old - new)
-                            .filter(|gain| gain.is_finite())
-                            .collect();
-                        let (count, mean) = (gains.len() as f64, weighted_mean(&gains, &[]));
-                        let variance = gains.iter().map(|gain| (gain - mean).powi(2)).sum::<f64>()
-                            / (count - 1.0).max(1.0);
-                        mean > min_gain + standard_errors * (variance / count).sqrt()
+                            .filter(|gain| !gain.is_nan());
+                        let (better, others): (Vec<f64>, Vec<f64>) =
+                            gains.partition(|&gain| gain > min_gain);
+                        others.len() <= exceptions && better.len() > others.len()
                     }
                     (_, new) => new.is_some(),
                 };
             (*best, failures) = if is_better { (point, 0) } else { (*best, failures + 1) };
-            if failures == PATIENCE {
+            if failures == patience {
                 break;
             }
         }
@@ -193,7 +203,7 @@ impl<'a> Search<'a> {
                         .step_by(2)
                         .map(|inputs| Point { inputs, ..from })
                         .collect(),
-                    MORE_LAGS,
+                    MORE_INPUT_LAGS,
                 ),
                 3 => (
                     (0..from.outputs).rev().map(|outputs| Point { outputs, ..from }).collect(),

@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::{Member, Simulation};
+use super::{MAX_GAP, Member, Simulation};
 use crate::file::TargetRef;
 use crate::function::{Workspace, within};
-use crate::{Coding, Error, Estimate, Predictor, Schema, coding};
+use crate::{Coding, Error, Estimate, Kind, Predictor, Schema, coding};
 
 /// Without a range of the samples, a value has diverged if it is this many times the size of those at the start.
 const FAR_FROM_START: f64 = 1e6;
@@ -18,6 +18,8 @@ const FENCE: f64 = 1.0;
 pub struct FreeRun {
     /// Since it started.
     steps: usize,
+    /// The number of the last steps at which an input was missing.
+    gap: usize,
     /// For each member and target, its own outputs at lag 1, 2 and so on.
     lags: Vec<f64>,
     /// For each member, its newest value of each target.
@@ -57,7 +59,7 @@ fn mean_and_spread(members: &mut [(f64, f64)]) -> (f64, f64) {
 impl FreeRun {
     /// The next step starts from the lags of the targets that it is given.
     pub fn restart(&mut self) {
-        self.steps = 0;
+        (self.steps, self.gap) = (0, 0);
     }
 
     /// The number of steps since it started.
@@ -125,6 +127,17 @@ impl FreeRun {
         features: &[f64],
         coverage: f64,
     ) -> Result<&[Estimate], Error> {
+        // A missing category is a level of its own.
+        let is_gap = |((column, lag), x): ((usize, usize), &f64)| {
+            x.is_nan()
+                && column < schema.inputs.len()
+                && lag == *schema.lags_of(column).start()
+                && !matches!(schema.kind(column), Kind::Category(_))
+        };
+        self.gap = if schema.features().zip(features).any(is_gap) { self.gap + 1 } else { 0 };
+        if self.gap > MAX_GAP {
+            return Err(Error::LongGap);
+        }
         let functions = targets.clone().map(|target| (target.coding, target.predictor));
         self.advance(schema, &simulation.members, functions, features)?;
         self.estimates.clear();

@@ -19,6 +19,8 @@ pub use network::Network;
 
 use crate::{Error, Schema};
 
+/// A simulation fills in a missing input for at most this many steps in a row. Its band does not allow for more.
+pub const MAX_GAP: usize = 2;
 /// A simulation has diverged if it passes the range of the samples by this many times its width.
 const FAR: f64 = 30.0;
 
