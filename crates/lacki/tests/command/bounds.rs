@@ -170,6 +170,7 @@ fn model_files_of_version_3_predict_as_they_did() {
         ("auto", "table", ""),
         ("auto-monotone", "table", ""),
         ("auto-exact", "table", ""),
+        ("auto-trees", "table", ""),
         ("gp-weights", "table", ""),
         ("motor", "log", " --free-run"),
         ("motor-linear", "log", " --free-run"),
