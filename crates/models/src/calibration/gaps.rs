@@ -54,7 +54,8 @@ pub(super) fn set_spreads(
         // Changes with a long tail need more than a normal distribution of their size would.
         let change = rms.max(0.5 * quantile(&mut sizes, DEFAULT_COVERAGE));
         // The value that fills a gap may be one where the errors are small.
-        Ok::<_, Error>(change.hypot((variance - hidden_variance).max(0.0).sqrt()))
+        let lost_share = (1.0 - hidden_variance / variance).max(0.0);
+        Ok::<_, Error>(change.hypot((lost_share * calibration.rms_error().powi(2)).max(0.0).sqrt()))
     };
     let measured = |(place, input): (usize, &InputCoding)| {
         let mut input = input.clone();

@@ -23,7 +23,7 @@ const ONE_STEP_SHARE: f64 = 0.5;
 const MAX_FOLD_VALUES: usize = 400_000;
 /// The most rows of a fold that networks simulate, and that other functions do.
 const MAX_ROWS: (usize, usize) = (20_000, 1500);
-/// A network is dropped if its RMS error is this many times that of its fold's mix.
+/// A network is dropped if its RMS error is this many times that of the best in its fold's mix.
 const FAILED: f64 = 4.0;
 
 /// The members of one fold, each with its errors in long runs.

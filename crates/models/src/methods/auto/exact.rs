@@ -14,6 +14,8 @@ use crate::{Error, Knowledge, Task};
 const MIN_REPEATED: usize = 20;
 /// Errors come from a few kinks or steps, and not from noise, if their median is under this share of their RMS.
 const CONCENTRATED: f64 = 0.2;
+/// A median under the first of these shares is enough, if their RMS is under the second of the outputs' range.
+const SMALL_AND_UNEVEN: (f64, f64) = (0.4, 0.01);
 /// The search for the steepest pair takes up to the rows squared times the inputs, so larger tables go without.
 const MAX_WORK: f64 = 4e10;
 /// Residuals below this share of the outputs' size are rounding.
@@ -37,7 +39,9 @@ pub(super) fn is_exact(
     let repeated = averages.counts.iter().filter(|&&count| count > 1).count();
     let rms = (dot(errors, errors) / errors.len() as f64).sqrt();
     let median = quantile(&mut Vec::from_iter(errors.iter().map(|error| error.abs())), 0.5);
+    let (low, high) = kernels::range(task.data.outputs.iter().copied());
     is_noiseless
+        || (median < SMALL_AND_UNEVEN.0 * rms && rms < SMALL_AND_UNEVEN.1 * (high - low))
         || median < CONCENTRATED * rms
         || (MIN_REPEATED..averages.counts.len() / 2).contains(&repeated)
 }
