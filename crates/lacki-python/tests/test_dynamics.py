@@ -55,7 +55,7 @@ def test_the_command_and_python_fit_the_same_model(command, tmp_path):
     )
     ours.save(tmp_path / "ours")
     text = command("predict", "ours", "0.csv", "--free-run", "--start", "20")
-    printed = pd.read_csv(io.StringIO(text), float_precision="round_trip")[20:]
+    printed = pd.read_csv(io.StringIO(text), dtype=str)[20:].astype(float)
     for model in [ours, lacki.DynamicModel.load(tmp_path / "theirs")]:
         simulated = model.simulate(logs[0], logs[0].y[:20])
         assert_array_equal(simulated, printed[["y_pred", "y_lower", "y_upper"]].T)
