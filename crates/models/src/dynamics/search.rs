@@ -108,19 +108,11 @@ impl<'a> Search<'a> {
             for member in problem.fit(&self.plan, fold)? {
                 let errors =
                     runs.errors(problem.logs, &problem.values(&[(1.0, &member)], &runs.all)?);
-                squares.push((
-                    member.family,
-                    dot(&errors, &errors) / errors.len() as f64 + ROUNDING * ROUNDING,
-                ));
+                squares.push(dot(&errors, &errors) / errors.len() as f64 + ROUNDING * ROUNDING);
             }
-            Ok(squares)
+            Ok(squares.into_iter().reduce(f64::min).unwrap_or(f64::INFINITY))
         };
-        let folds = (0..problem.logs.folds.len()).into_par_iter().with_max_len(1).map(of_fold);
-        let folds = folds.collect::<Result<Vec<_>, Error>>()?;
-        Ok(folds
-            .iter()
-            .map(|own| own.iter().map(|own| own.1).reduce(f64::min).unwrap_or(f64::INFINITY))
-            .collect())
+        (0..problem.logs.folds.len()).into_par_iter().with_max_len(1).map(of_fold).collect()
     }
 
     /// The score in each fold but the hidden one, unless the lags are too long or too many.
