@@ -1,3 +1,5 @@
+use alloc::vec::Vec;
+
 use base::InputError;
 
 /// Why a call failed. The model is then as it was before the call.
@@ -9,6 +11,21 @@ pub enum Error {
     Input(#[from] InputError),
     #[error("`{0}` and `{1}` cannot be used together")]
     Conflict(&'static str, &'static str),
+    #[error("`{0}` needs {1}")]
+    Needs(&'static str, &'static str),
+    #[error("the box runs from {low} to {high} along input {input}, so it is empty")]
+    EmptyBox { input: usize, low: f64, high: f64 },
+    #[error("this needs a given constant, since a learnt one may be below the true one")]
+    NoGivenConstant,
+    /// With the numbers of the samples that [`contradictions`](crate::Model::contradictions) names.
+    #[error(
+        "the samples contradict the given constant, curvature or noise bound, so nothing is guaranteed"
+    )]
+    Refuted(Vec<u64>),
+    #[error(
+        "no input in the box is known to keep the function at {0} or above; add a sample that is safely above it"
+    )]
+    NothingSafe(f64),
     #[error("the noise bound at row {row} is {value}, but must be finite and at least 0")]
     NoiseBound { row: usize, value: f64 },
     #[error("the prior bounds on output {output} are {low} and {high}, which hold no number")]

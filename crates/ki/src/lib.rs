@@ -17,6 +17,14 @@
 //! The envelope is sure to hold the function only if the constant and the noise bound are true
 //! bounds. A learnt constant can be below the true one.
 //!
+//! # Tighter guarantees
+//!
+//! The more that is known of the function, the narrower its envelope: a [slope](Settings::slopes) for each
+//! input, [periodic and monotone](Axis) inputs, a [nominal model](WithNominal), and a bound on its
+//! [curvature](Settings::curvature). A few samples may be [gross errors](Settings::outliers), and
+//! [`Model::contradictions`] tests all this against the samples. [`Model::range`], [`Model::suggest`] and
+//! [`Minimiser`] put the envelope to use over a box of inputs.
+//!
 //! # Learning online
 //!
 //! A [`Model`] keeps every sample, a [`Budgeted`] the most useful ones, and a [`Window`] the latest.
@@ -47,12 +55,16 @@ extern crate alloc;
 extern crate std;
 
 mod constant;
+mod curvature;
 mod error;
+mod gross_errors;
 mod index;
 mod metric;
 mod model;
+mod nominal;
 mod online;
 mod real;
+mod region;
 mod settings;
 mod simd;
 pub mod theory;
@@ -60,8 +72,11 @@ mod threads;
 
 pub use base::{InputError, Progress};
 pub use error::Error;
+pub use gross_errors::Contradictions;
 pub use metric::{Axis, Metric, Norm, Point};
 pub use model::{Model, Prediction};
+pub use nominal::WithNominal;
 pub use online::{Budgeted, Learner, Window};
 pub use real::Real;
+pub use region::{Goal, Minimiser, Minimum, RangeBounds, Suggestion};
 pub use settings::Settings;

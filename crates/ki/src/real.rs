@@ -12,6 +12,15 @@ pub trait Real: Float + Into<f64> + Debug + Default + Send + Sync + Vectors + 's
 
     /// The nearest number of this type.
     fn nearest(value: f64) -> Self;
+
+    /// The greatest number of this type that is not above `value`.
+    fn at_most(value: f64) -> Self;
+
+    /// The least number of this type that is not below `value`.
+    #[inline(always)]
+    fn at_least(value: f64) -> Self {
+        -Self::at_most(-value)
+    }
 }
 
 impl Real for f64 {
@@ -19,6 +28,11 @@ impl Real for f64 {
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn at_most(value: f64) -> Self {
         value
     }
 }
@@ -29,6 +43,12 @@ impl Real for f32 {
     #[inline(always)]
     fn nearest(value: f64) -> Self {
         value as f32
+    }
+
+    #[inline(always)]
+    fn at_most(value: f64) -> Self {
+        let nearest = value as f32;
+        if f64::from(nearest) > value { nearest.next_down() } else { nearest }
     }
 }
 

@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 use base::check;
 
 use crate::constant::{Learnt, PairRule};
+use crate::curvature::MAX_INPUTS as MAX_CURVED_INPUTS;
+use crate::gross_errors::{GrossErrors, MAX_GROSS_ERRORS};
 use crate::index::Tree;
 use crate::metric::geometry::{Geometry, Input};
 use crate::model::LastQuery;
@@ -20,6 +22,14 @@ pub(crate) enum Prior<F> {
 }
 
 impl<F: Real> Prior<F> {
+    /// Bounds that hold at every input.
+    pub fn everywhere(&self) -> (f64, f64) {
+        match self {
+            Self::Constant(low, high) => ((*low).into(), (*high).into()),
+            Self::Varying(_) => (f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
     #[inline]
     pub fn at(&self, query: &[F], output: usize) -> Result<(F, F), Error> {
         let (low, high) = match self {
@@ -48,6 +58,9 @@ const MAX_COLUMNS: usize = 65_536;
 /// | [`exponent`](Self::exponent) | `α` | 1 | above 0, at most 1 |
 /// | [`norm`](Self::norm) | `d` | max | |
 /// | [`weights`](Self::weights) | | all 1 | at least 0 |
+/// | [`slopes`](Self::slopes) | `Lₖ` | none | at least 0 |
+/// | [`curvature`](Self::curvature) | `K` | none | at least 0, with at most 32 inputs |
+/// | [`outliers`](Self::outliers) | `k` | 0 | 0 to 1,000 |
 /// | [`bounds`](Self::bounds) | `B` | none | |
 #[derive(Clone)]
 #[must_use]
@@ -65,6 +78,9 @@ pub struct Settings<F = f64> {
     axes: Vec<(usize, Axis<F>)>,
     metric: Option<Arc<dyn Metric<F>>>,
     prior: Prior<F>,
+    slopes: Option<Vec<F>>,
+    curvatures: Option<Vec<F>>,
+    outliers: usize,
 }
 
 impl<F: Real> Settings<F> {
@@ -84,6 +100,9 @@ impl<F: Real> Settings<F> {
             axes: Vec::new(),
             metric: None,
             prior: Prior::Constant(F::neg_infinity(), F::infinity()),
+            slopes: None,
+            curvatures: None,
+            outliers: 0,
         }
     }
 
@@ -134,6 +153,33 @@ impl<F: Real> Settings<F> {
         Self { weights: Some(weights.to_vec()), ..self }
     }
 
+    /// A bound on the slope along each input: `|f(x) − f(s)| ≤ Σ Lₖ |xₖ − sₖ|`. It stands for the Manhattan
+    /// norm with these weights and a constant of 1. Outputs with slopes of their own each need a model.
+    pub fn slopes(self, slopes: &[F]) -> Self {
+        Self { slopes: Some(slopes.to_vec()), ..self }
+    }
+
+    /// A bound on the second derivative in every direction, so that the gradient changes by at most this
+    /// per unit of Euclidean distance. That distance ignores the weights, except those of 0. The envelope
+    /// then shrinks with the square of the samples' spacing. The bound must hold on a convex set that
+    /// contains the samples and the queries.
+    pub fn curvature(self, curvature: F) -> Self {
+        let count = self.inputs.min(MAX_COLUMNS);
+        Self { curvatures: Some(alloc::vec![curvature; count]), ..self }
+    }
+
+    /// A [`curvature`](Self::curvature) for each input: the second derivative along any `δ` is within
+    /// `Σ Kₖ δₖ²`. The sum of the magnitudes in row `k` of the Hessian will do for `Kₖ`.
+    pub fn curvatures(self, curvatures: &[F]) -> Self {
+        Self { curvatures: Some(curvatures.to_vec()), ..self }
+    }
+
+    /// The envelope still holds if this many of the samples held are wrong by any amount. It needs a
+    /// given constant, and neither that nor the noise bound then changes.
+    pub fn outliers(self, outliers: usize) -> Self {
+        Self { outliers, ..self }
+    }
+
     /// Makes an input, counted from 0, periodic or monotone.
     pub fn axis(mut self, input: usize, axis: Axis<F>) -> Self {
         self.axes.push((input, axis));
@@ -164,6 +210,9 @@ impl<F: Real> Settings<F> {
 
     /// A model with no samples yet.
     pub fn build(&self) -> Result<Model<F>, Error> {
+        if let Some(slopes) = &self.slopes {
+            return self.with_slopes_as_weights(slopes)?.build();
+        }
         check::count("outputs", self.outputs, 1, MAX_COLUMNS)?;
         let lipschitz = non_negative("lipschitz", self.lipschitz)?;
         let mut noise_bound = non_negative("noise_bound", self.noise_bound)?;
@@ -179,7 +228,11 @@ impl<F: Real> Settings<F> {
             self.prior.at(&[], 0)?;
         }
         let geometry = self.geometry()?;
+        self.check_outliers()?;
         Ok(Model {
+            curvatures: self.checked_curvatures()?,
+            subtracted: F::zero(),
+            gross_errors: GrossErrors::new(self.outliers, self.inputs + self.outputs),
             input_limit: input_limit(geometry.inputs.iter().map(|input| input.weight)),
             tree: Tree::new(geometry, self.outputs, self.noise_fn.is_some(), lipschitz),
             rule: PairRule { is_fixed: self.is_fixed, allowance },
@@ -193,17 +246,57 @@ impl<F: Real> Settings<F> {
         })
     }
 
+    fn with_slopes_as_weights(&self, slopes: &[F]) -> Result<Self, Error> {
+        refuse_with(
+            "slopes",
+            [
+                ("lipschitz", self.lipschitz != F::zero()),
+                ("norm", self.norm.is_some_and(|norm| norm != Norm::Manhattan)),
+                ("weights", self.weights.is_some()),
+                ("exponent", self.exponent != F::one()),
+                ("metric", self.metric.is_some()),
+            ],
+        )?;
+        check::length("slopes", slopes.len(), self.inputs)?;
+        slopes.iter().try_for_each(|&slope| non_negative("slopes", slope).map(drop))?;
+        let settings = Self { slopes: None, lipschitz: F::one(), ..self.clone() };
+        Ok(settings.norm(Norm::Manhattan).weights(slopes))
+    }
+
+    fn checked_curvatures(&self) -> Result<Vec<F>, Error> {
+        let Some(curvatures) = &self.curvatures else { return Ok(Vec::new()) };
+        let others = [("exponent", self.exponent != F::one()), ("metric", self.metric.is_some())];
+        refuse_with("curvature", others)?;
+        if self.inputs > MAX_CURVED_INPUTS {
+            return Err(Error::Needs("curvature", "a model of at most 32 inputs"));
+        }
+        check::length("curvature", curvatures.len(), self.inputs)?;
+        curvatures.iter().map(|&curvature| non_negative("curvature", curvature)).collect()
+    }
+
+    fn check_outliers(&self) -> Result<(), Error> {
+        check::count("outliers", self.outliers, 0, MAX_GROSS_ERRORS)?;
+        if self.outliers == 0 {
+            return Ok(());
+        } else if !self.is_fixed && self.lipschitz == F::zero() {
+            return Err(Error::Needs(
+                "outliers",
+                "a given constant or slopes, as a gross error would set a learnt one",
+            ));
+        }
+        refuse_with("outliers", [("metric", self.metric.is_some())])
+    }
+
     fn geometry(&self) -> Result<Geometry<F>, Error> {
         check::count("inputs", self.inputs, 1, MAX_COLUMNS)?;
         crate::theory::check_exponent(self.exponent.into())?;
-        let replaced = [
-            ("norm", self.norm.is_some()),
-            ("weights", self.weights.is_some()),
-            ("axis", !self.axes.is_empty()),
-        ];
-        if let Some((name, _)) = replaced.iter().find(|(_, given)| *given && self.metric.is_some())
-        {
-            return Err(Error::Conflict("metric", name));
+        if self.metric.is_some() {
+            let replaced = [
+                ("norm", self.norm.is_some()),
+                ("weights", self.weights.is_some()),
+                ("axis", !self.axes.is_empty()),
+            ];
+            refuse_with("metric", replaced)?;
         }
         let mut inputs = alloc::vec![Input { weight: F::one(), axis: Axis::Plain }; self.inputs];
         for &(input, axis) in &self.axes {
@@ -221,6 +314,14 @@ impl<F: Real> Settings<F> {
         let metric = self.metric.clone();
         Ok(Geometry { inputs, norm, metric, exponent: self.exponent })
     }
+}
+
+/// Refuses a setting if any of some others is given.
+pub(crate) fn refuse_with<const N: usize>(
+    name: &'static str,
+    others: [(&'static str, bool); N],
+) -> Result<(), Error> {
+    others.iter().find(|other| other.1).map_or(Ok(()), |other| Err(Error::Conflict(name, other.0)))
 }
 
 /// Checks a setting, and turns −0 into 0.

@@ -69,6 +69,12 @@ impl<F: Real> Tree<F> {
         }
     }
 
+    /// Replaces each sample's tag.
+    pub fn retag(&mut self, new_tag: impl Fn(u32) -> u32) {
+        let in_use = self.leaves.heads.iter_mut().filter(|head| head.len > 0);
+        in_use.for_each(|head| head.tags = head.tags.map(&new_tag));
+    }
+
     /// Removes the sample with this tag and input, and says whether there was one.
     pub fn remove(&mut self, tag: u32, input: &[F]) -> bool {
         let found = self.remove_below(self.root, self.height - 1, tag, input);

@@ -8,6 +8,8 @@ mod batch;
 mod build;
 mod cone;
 mod edit;
+mod lowest;
+mod nearest;
 mod plane;
 mod pool;
 #[cfg(feature = "serde")]
@@ -22,6 +24,8 @@ use core::ops::Range;
 use crate::Real;
 use crate::metric::geometry::{Geometry, Side};
 pub(crate) use build::gather;
+pub(crate) use lowest::{Found, Lowest};
+pub(crate) use nearest::{Selection, Term};
 pub(crate) use pool::Block;
 use pool::Pool;
 pub(crate) use search::{Context, Priorities, Visitor, rank_by};
@@ -106,9 +110,15 @@ impl Layout {
     ) -> Rows<'a, F> {
         buffer.clear();
         buffer.extend(leaf.data.iter().map(|column| column.0[lane]));
-        let (inputs, rest) = buffer.split_at(self.inputs);
+        self.row(buffer, leaf.tags[lane])
+    }
+
+    /// The sample that has these values in its columns.
+    #[inline]
+    pub fn row<'a, F>(&self, values: &'a [F], tag: u32) -> Rows<'a, F> {
+        let (inputs, rest) = values.split_at(self.inputs);
         let (outputs, noise) = rest.split_at(self.outputs);
-        Rows { inputs, outputs, noise, first_tag: leaf.tags[lane] }
+        Rows { inputs, outputs, noise, first_tag: tag }
     }
 }
 

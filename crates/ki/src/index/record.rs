@@ -138,10 +138,3 @@ impl<F: Real> TreeRecord<F> {
         Ok(())
     }
 }
-
-impl<F: Real> Tree<F> {
-    /// Replaces each sample's tag. The tree must be newly built, with no freed leaves.
-    pub fn retag(&mut self, new_tag: impl Fn(u32) -> u32) {
-        self.leaves.heads.iter_mut().for_each(|head| head.tags = head.tags.map(&new_tag));
-    }
-}

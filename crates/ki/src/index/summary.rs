@@ -88,11 +88,17 @@ impl<F: Real> Tree<F> {
         }
     }
 
+    /// The least and the greatest value in a column. With no samples they are ∞ and −∞.
+    pub fn range_of(&self, column: usize) -> (F, F) {
+        let root = self.nodes.block(self.root);
+        let ends = |row: usize| root.data[2 * column + row].0[..root.len].iter().copied();
+        (ends(0).fold(F::infinity(), least), ends(1).fold(F::neg_infinity(), greatest))
+    }
+
     /// The largest magnitude in a column.
     pub fn size_of(&self, column: usize) -> F {
-        let root = self.nodes.block(self.root);
-        let ends = root.data[2 * column..][..2].iter().flat_map(|row| &row.0[..root.len]);
-        ends.fold(F::zero(), |size, end| greatest(size, end.abs()))
+        let (low, high) = self.range_of(column);
+        greatest(greatest(-low, high), F::zero())
     }
 
     pub(super) fn note_sizes(&mut self, sample: &Rows<'_, F>) {

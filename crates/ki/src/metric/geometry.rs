@@ -44,11 +44,7 @@ impl<F: Real> Input<F> {
     /// Moves a periodic input into its first period.
     #[inline(always)]
     pub fn wrap(&self, value: F) -> F {
-        match self.axis {
-            Axis::Periodic(period) if value < F::zero() => value % period + period,
-            Axis::Periodic(period) if value > period => value % period,
-            _ => value,
-        }
+        self.axis.wrap(value)
     }
 
     /// Whether the distance on `side` grows linearly as the query moves above a sample along this

@@ -37,6 +37,18 @@ pub enum Axis<F = f64> {
     Falling,
 }
 
+impl<F: Real> Axis<F> {
+    /// Moves a value of a periodic input into its first period.
+    #[inline(always)]
+    pub fn wrap(self, value: F) -> F {
+        match self {
+            Self::Periodic(period) if value < F::zero() => value % period + period,
+            Self::Periodic(period) if value > period => value % period,
+            _ => value,
+        }
+    }
+}
+
 /// A pseudo-metric of your own: symmetric, never negative, and obeying the triangle inequality.
 ///
 /// ```

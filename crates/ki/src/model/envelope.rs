@@ -14,7 +14,7 @@ use crate::{Error, Model, Real};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Prediction<F = f64> {
-    /// The least value that the samples, the constant, the noise bound and the prior bounds allow.
+    /// The least value that the samples and the settings allow.
     pub floor: F,
     /// Midway between floor and ceiling: `f̂`. With no samples it is 0, moved into the prior bounds.
     pub value: F,
@@ -47,8 +47,7 @@ struct EnvelopeSearch<F, const G: usize, const TRACK_TAGS: bool = false> {
 impl<F: Real, const G: usize, const TRACK_TAGS: bool> EnvelopeSearch<F, G, TRACK_TAGS> {
     #[inline]
     fn new(model: &Model<F>, left_out: &Range<u64>, outputs: [usize; G]) -> Self {
-        let count = left_out.end.min(model.next_number).saturating_sub(left_out.start);
-        let left_out = (left_out.start as u32, count.try_into().unwrap_or(u32::MAX));
+        let left_out = model.tags_of(left_out);
         let lipschitz = model.lipschitz();
         let noise_bound = model.noise_bound();
         Self {
@@ -194,6 +193,43 @@ impl<F: Real> Model<F> {
         left_out: Range<u64>,
         predictions: &mut [Prediction<F>],
     ) -> Result<(), Error> {
+        if self.is_curved() || self.gross_errors.unidentified() > 0 {
+            return self.infer_with_more_knowledge(queries, left_out, predictions);
+        }
+        self.infer_from_cones(queries, left_out, predictions)
+    }
+
+    #[inline(never)]
+    fn infer_with_more_knowledge(
+        &self,
+        queries: &[F],
+        left_out: Range<u64>,
+        predictions: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
+        let has_errors = self.gross_errors.unidentified() > 0;
+        if !has_errors {
+            self.infer_from_cones(queries, left_out.clone(), predictions)?;
+        }
+        for (query, row) in
+            queries.chunks(self.inputs()).zip(predictions.chunks_mut(self.outputs()))
+        {
+            if has_errors {
+                self.infer_despite_errors(query, &left_out, row)?;
+            }
+            if self.is_curved() {
+                self.narrow_by_curvature(query, &left_out, row);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn infer_from_cones(
+        &self,
+        queries: &[F],
+        left_out: Range<u64>,
+        predictions: &mut [Prediction<F>],
+    ) -> Result<(), Error> {
         (0..self.outputs()).step_by(4).try_for_each(|first| match self.outputs() - first {
             1 => self.infer_group::<1>(queries, &left_out, first, predictions),
             2 => self.infer_group::<2>(queries, &left_out, first, predictions),
@@ -250,7 +286,11 @@ impl<F: Real> Model<F> {
 /// Uncrosses a floor and ceiling that rounding has crossed, applies the prior bounds, and takes the
 /// midpoint.
 #[inline]
-fn finish_prediction<F: Real>(floor: F, ceiling: F, (low, high): (F, F)) -> Prediction<F> {
+pub(crate) fn finish_prediction<F: Real>(
+    floor: F,
+    ceiling: F,
+    (low, high): (F, F),
+) -> Prediction<F> {
     let middle = |a: F, b: F| (a + b) * F::nearest(0.5);
     let clamp = |value: F| least(greatest(value, low), high);
     if ceiling == F::infinity() {

@@ -2,9 +2,12 @@
 
 mod batch;
 mod envelope;
+mod gradient;
 mod last_query;
 #[cfg(feature = "serde")]
 pub(crate) mod record;
+mod rounding;
+mod samples;
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -13,10 +16,13 @@ use core::ops::Range;
 use base::{Progress, check};
 
 use crate::constant::{Learnt, PairRule};
+use crate::gross_errors::GrossErrors;
 use crate::index::{Rows, Tree};
+use crate::metric::geometry::Input;
 use crate::settings::{self, NoiseFn, Prior};
 use crate::{Error, Real};
 pub use envelope::Prediction;
+pub(crate) use envelope::finish_prediction;
 pub(crate) use last_query::LastQuery;
 
 /// The most samples that a model may hold at once.
@@ -36,6 +42,11 @@ pub struct Model<F = f64> {
     pub(crate) least_noise_bound: F,
     pub(crate) noise_fn: Option<NoiseFn<F>>,
     pub(crate) prior: Prior<F>,
+    /// `K` for each input, or none.
+    pub(crate) curvatures: Vec<F>,
+    pub(crate) gross_errors: GrossErrors<F>,
+    /// The largest magnitude of a nominal value that was subtracted from an output.
+    pub(crate) subtracted: F,
     /// The largest magnitude of an input that is accepted.
     pub(crate) input_limit: f64,
     pub(crate) next_number: u64,
@@ -45,7 +56,12 @@ pub struct Model<F = f64> {
 impl<F: Real> Model<F> {
     /// The number of samples held.
     pub fn len(&self) -> usize {
-        self.tree.len
+        self.tree.len + self.gross_errors.numbers.len()
+    }
+
+    /// The number of samples that it has been given, including any that it no longer holds.
+    pub fn samples_seen(&self) -> u64 {
+        self.next_number
     }
 
     /// Whether there are no samples.
@@ -132,7 +148,7 @@ impl<F: Real> Model<F> {
     /// they are consistent with the sample. It does not store the sample.
     pub(crate) fn learn_from(&mut self, input: &[F], outputs: &[F]) -> Result<F, Error> {
         let noise = self.check_sample(input, outputs)?;
-        if !self.is_inside_cached_envelope(input, outputs) {
+        if self.gross_errors.allowed == 0 && !self.is_inside_cached_envelope(input, outputs) {
             let sample = Rows { inputs: input, outputs, noise: &[noise], first_tag: 0 };
             self.learnt = self.rule.pair(&self.tree, &sample, self.learnt)?;
             self.tree.slope = self.learnt.lipschitz;
@@ -144,13 +160,13 @@ impl<F: Real> Model<F> {
     /// Puts a sample that has been checked into the tree, and returns its number.
     pub(crate) fn store(&mut self, input: &[F], outputs: &[F], noise: F) -> u64 {
         self.last_query.invalidate();
-        self.tree.insert(&Rows {
-            inputs: input,
-            outputs,
-            noise: &[noise],
-            first_tag: self.next_number as u32,
-        });
+        let sample =
+            Rows { inputs: input, outputs, noise: &[noise], first_tag: self.next_number as u32 };
         self.next_number += 1;
+        match self.gross_errors.allowed {
+            0 => self.tree.insert(&sample),
+            _ => self.screen_and_store(&sample),
+        }
         self.next_number - 1
     }
 
@@ -166,10 +182,7 @@ impl<F: Real> Model<F> {
         outputs: &[F],
         progress: Progress<'_>,
     ) -> Result<(), Error> {
-        let count = check::rows_within("inputs", inputs, self.inputs(), self.input_limit)?;
-        check::length("outputs", outputs.len(), count * self.outputs())?;
-        check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
-        check::count("samples", self.len() + count, 0, MAX_SAMPLES)?;
+        let count = self.check_samples(inputs, outputs)?;
         if count == 0 {
             return Ok(());
         }
@@ -177,6 +190,14 @@ impl<F: Real> Model<F> {
             inputs.chunks(self.inputs()).enumerate().take_while(|_| self.noise_fn.is_some());
         let noise: Vec<F> =
             noisy_rows.map(|(row, x)| self.noise_at(x, row)).collect::<Result<_, _>>()?;
+        if self.gross_errors.allowed > 0 {
+            // Each sample is screened against those before it. This is not cancelled, as it could not be undone.
+            let samples = inputs.chunks(self.inputs()).zip(outputs.chunks(self.outputs()));
+            for (row, (input, outputs)) in samples.enumerate() {
+                self.store(input, outputs, noise.get(row).copied().unwrap_or_default());
+            }
+            return Ok(());
+        }
         let rows = Rows { inputs, outputs, noise: &noise, first_tag: self.next_number as u32 };
         let mut new = self.tree.empty_like();
         new.build(&rows, count);
@@ -192,10 +213,20 @@ impl<F: Real> Model<F> {
         Ok(())
     }
 
+    /// Checks samples that are given row by row, and counts them.
+    pub(crate) fn check_samples(&self, inputs: &[F], outputs: &[F]) -> Result<usize, Error> {
+        let count = check::rows_within("inputs", inputs, self.inputs(), self.input_limit)?;
+        check::length("outputs", outputs.len(), count * self.outputs())?;
+        check::rows_within("outputs", outputs, self.outputs(), F::LIMIT)?;
+        check::count("samples", self.len() + count, 0, MAX_SAMPLES)?;
+        Ok(count)
+    }
+
     /// Forgets a sample, given by its number and its input. What was learnt from it stays.
     pub fn remove(&mut self, number: u64, input: &[F]) -> Result<(), Error> {
         self.check_input("input", input)?;
-        let found = number < self.next_number && self.tree.remove(number as u32, input);
+        let found = self.gross_errors.remove(number)
+            || (number < self.next_number && self.tree.remove(number as u32, input));
         found.then_some(()).ok_or(Error::NoSuchSample(number))
     }
 
@@ -204,6 +235,8 @@ impl<F: Real> Model<F> {
     pub fn reweigh(&mut self, weights: &[F]) -> Result<(), Error> {
         if self.tree.geometry.metric.is_some() {
             return Err(Error::Conflict("metric", "weights"));
+        } else if self.gross_errors.allowed > 0 {
+            return Err(Error::Conflict("outliers", "reweigh"));
         }
         let mut tree = self.tree.clone();
         tree.geometry.inputs = settings::weighted(&tree.geometry.inputs, weights)?;
@@ -240,29 +273,35 @@ impl<F: Real> Model<F> {
     pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
         let samples = self.len().saturating_add(additional);
         check::count("samples", samples, 0, MAX_SAMPLES)?;
+        self.gross_errors.reserve(self.tree.layout.columns());
         self.tree.reserve(samples).map_err(|_| Error::Memory(samples))
     }
 
-    /// The inputs and the outputs of the samples held, row by row and oldest first. A periodic input
-    /// is given within its first period.
-    pub fn samples(&self) -> (Vec<F>, Vec<F>) {
-        let mut samples: Vec<_> = self.tree.samples().collect();
-        samples.sort_unstable_by_key(|(leaf, lane)| self.number_of(leaf.tags[*lane]));
-        let gather = |columns: Range<usize>| {
-            let rows = samples.iter().map(|&(leaf, lane)| (&leaf.data[columns.clone()], lane));
-            rows.flat_map(|(row, lane)| row.iter().map(move |column| column.0[lane])).collect()
-        };
-        (gather(0..self.inputs()), gather(self.inputs()..self.inputs() + self.outputs()))
+    /// The first tag of a range of numbers, and how many there are.
+    #[inline]
+    pub(crate) fn tags_of(&self, numbers: &Range<u64>) -> (u32, u32) {
+        let count = numbers.end.min(self.next_number).saturating_sub(numbers.start);
+        (numbers.start as u32, count.try_into().unwrap_or(u32::MAX))
+    }
+
+    #[inline]
+    pub(crate) fn axes(&self) -> &[Input<F>] {
+        &self.tree.geometry.inputs
+    }
+
+    #[inline]
+    pub(crate) fn is_curved(&self) -> bool {
+        !self.curvatures.is_empty()
     }
 
     /// The number of the latest sample that has this tag.
-    fn number_of(&self, tag: u32) -> u64 {
+    pub(crate) fn number_of(&self, tag: u32) -> u64 {
         let latest = self.next_number.wrapping_sub(1);
         latest.wrapping_sub((latest as u32).wrapping_sub(tag).into())
     }
 
     #[inline]
-    fn check_input(&self, what: &'static str, input: &[F]) -> Result<(), Error> {
+    pub(crate) fn check_input(&self, what: &'static str, input: &[F]) -> Result<(), Error> {
         check::length(what, input.len(), self.inputs())?;
         check::rows_within(what, input, self.inputs(), self.input_limit)?;
         Ok(())

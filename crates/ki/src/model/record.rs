@@ -45,6 +45,15 @@ pub(crate) struct ModelRecord<F> {
     weights: Vec<F>,
     axes: Vec<Axis<F>>,
     bounds: (Option<F>, Option<F>),
+    #[serde(default = "Vec::new")]
+    curvatures: Vec<F>,
+    #[serde(default)]
+    outliers: usize,
+    /// The numbers of the samples that are known to be gross errors.
+    #[serde(default)]
+    set_aside: Vec<u64>,
+    #[serde(default = "Option::default")]
+    subtracted: Option<F>,
     is_fixed: bool,
     start_lipschitz: F,
     start_noise_bound: F,
@@ -92,9 +101,6 @@ impl<F: Real> ModelRecord<F> {
             Prior::Constant(low, high) => (low, high),
         };
         let (inputs, outputs) = model.samples();
-        let tags = model.tree.samples().map(|(leaf, lane)| leaf.tags[lane]);
-        let mut numbers: Vec<u64> = tags.map(|tag| model.number_of(tag)).collect();
-        numbers.sort_unstable();
         Ok(Self {
             version: VERSION,
             output_count: model.outputs(),
@@ -103,6 +109,10 @@ impl<F: Real> ModelRecord<F> {
             weights: geometry.inputs.iter().map(|input| input.weight).collect(),
             axes: geometry.inputs.iter().map(|input| input.axis).collect(),
             bounds: (if_finite(low), if_finite(high)),
+            curvatures: model.curvatures.clone(),
+            outliers: model.gross_errors.allowed,
+            set_aside: model.gross_errors.numbers.clone(),
+            subtracted: Some(model.subtracted),
             is_fixed: model.rule.is_fixed,
             start_lipschitz: model.start,
             start_noise_bound: model.least_noise_bound,
@@ -110,7 +120,7 @@ impl<F: Real> ModelRecord<F> {
             lipschitz: model.learnt.lipschitz,
             noise_gap: model.learnt.gap,
             next_number: model.next_number,
-            numbers,
+            numbers: model.numbers(),
             inputs,
             outputs,
         })
@@ -127,7 +137,7 @@ impl<F: Real> ModelRecord<F> {
     pub fn settings(&self) -> Result<Settings<F>, Error> {
         check::count("version", self.version, VERSION, VERSION)?;
         let (low, high) = self.bounds;
-        let settings = Settings::new(self.axes.len())
+        let mut settings = Settings::new(self.axes.len())
             .outputs(self.output_count)
             .norm(self.norm)
             .exponent(self.exponent)
@@ -135,6 +145,12 @@ impl<F: Real> ModelRecord<F> {
             .bounds(low.unwrap_or(F::neg_infinity()), high.unwrap_or(F::infinity()))
             .lipschitz(self.start_lipschitz)
             .noise_bound(self.start_noise_bound);
+        if !self.curvatures.is_empty() {
+            settings = settings.curvatures(&self.curvatures);
+        }
+        if self.outliers > 0 {
+            settings = settings.fixed_lipschitz(self.start_lipschitz).outliers(self.outliers);
+        }
         Ok((0..).zip(&self.axes).fold(settings, |settings, (at, &axis)| settings.axis(at, axis)))
     }
 
@@ -143,6 +159,8 @@ impl<F: Real> ModelRecord<F> {
     pub fn fill(&self, model: &mut Model<F>) -> Result<(), Error> {
         self.check_samples()?;
         require("threshold", is_magnitude(self.threshold))?;
+        model.subtracted = self.subtracted.unwrap_or_default();
+        require("subtracted", is_magnitude(model.subtracted))?;
         model.rule.is_fixed = self.is_fixed;
         model.rule.allowance = Some(self.threshold);
         model.learnt = model.restore_learnt(self.lipschitz, self.noise_gap)?;
@@ -152,6 +170,17 @@ impl<F: Real> ModelRecord<F> {
                 Rows { inputs: &self.inputs, outputs: &self.outputs, noise: &[], first_tag: 0 };
             model.tree.build(&rows, self.numbers.len());
             model.tree.retag(|row| self.numbers[row as usize] as u32);
+        }
+        for &number in &self.set_aside {
+            let row =
+                self.numbers.binary_search(&number).map_err(|_| Error::Damaged("set_aside"))?;
+            let inputs = &self.inputs[row * model.inputs()..][..model.inputs()];
+            let outputs = &self.outputs[row * model.outputs()..][..model.outputs()];
+            require("set_aside", self.outliers > 0 && model.tree.remove(number as u32, inputs))?;
+            model.set_aside(number, &Rows { inputs, outputs, noise: &[], first_tag: 0 });
+        }
+        if !self.set_aside.is_empty() {
+            model.tree.refresh(model.tree.slope);
         }
         Ok(())
     }

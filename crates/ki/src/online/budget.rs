@@ -9,7 +9,10 @@ use crate::{Error, Model, Prediction, Real, Settings};
 /// The most stale utilities that one insertion recomputes while it looks for the lowest.
 const MAX_RECOMPUTED: usize = 8;
 
-/// A model of at most so many samples. Its steps allocate nothing.
+/// After each so many samples, those that are over twice as old get new numbers.
+const RENEWAL: u64 = 1 << 30;
+
+/// A model of at most so many samples. Its steps allocate nothing, but for one in a billion.
 ///
 /// A sample's *utility* is the half-width that the envelope would have at its input without it.
 /// When the model is full, a new sample replaces the one of lowest utility, or is dropped if its
@@ -70,6 +73,9 @@ impl<F: Real> Budgeted<F> {
 
     /// Learns one sample.
     pub fn insert(&mut self, input: &[F], outputs: &[F]) -> Result<(), Error> {
+        if self.model.next_number.is_multiple_of(RENEWAL) {
+            self.renumber_old_samples();
+        }
         let lipschitz = self.model.lipschitz();
         let count = self.model.len();
         match self.model.last_query.get(input) {
@@ -83,7 +89,10 @@ impl<F: Real> Budgeted<F> {
         let utility = width(&self.scratch);
         let slot = match count == self.utilities.len() {
             false => count,
-            true if !self.beats_lowest(utility)? => return Ok(()),
+            true if !self.beats_lowest(utility)? => {
+                self.model.next_number += 1;
+                return Ok(());
+            }
             true => {
                 self.model.remove(self.slots.number(self.lowest), self.slots.input(self.lowest))?;
                 self.lowest
@@ -100,6 +109,23 @@ impl<F: Real> Budgeted<F> {
         self.recompute(self.cursor)?;
         self.find_lowest();
         Ok(())
+    }
+
+    /// The index tells samples apart by the low 32 bits of their numbers, so very old ones get new numbers.
+    #[cold]
+    fn renumber_old_samples(&mut self) {
+        let now = self.model.next_number;
+        let Some(limit) = now.checked_sub(2 * RENEWAL) else { return };
+        let mut old = self.model.numbers();
+        old.retain(|&number| number < limit);
+        let renumbered =
+            |number: u64| old.binary_search(&number).map_or(number, |at| now + at as u64);
+        let number_of = |tag: u32| now - u64::from((now as u32).wrapping_sub(tag));
+        self.model.tree.retag(|tag| renumbered(number_of(tag)) as u32);
+        let numbers = self.slots.numbers.iter_mut().chain(&mut self.model.gross_errors.numbers);
+        numbers.for_each(|number| *number = renumbered(*number));
+        self.model.next_number += old.len() as u64;
+        self.model.last_query.invalidate();
     }
 
     /// Whether `utility` exceeds the lowest one held. A stored utility may be stale, so the lowest

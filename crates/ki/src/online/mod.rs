@@ -8,7 +8,7 @@ mod window;
 
 use core::ops::Deref;
 
-use crate::{Error, Model, Prediction, Real};
+use crate::{Error, Model, Prediction, Progress, Real};
 pub use budget::Budgeted;
 pub use window::Window;
 
@@ -60,6 +60,45 @@ impl<F: Real> Learner<F> {
             Self::Plain(model) => model.insert(input, outputs).map(drop),
             Self::Budgeted(budgeted) => budgeted.insert(input, outputs),
             Self::Window(window) => window.insert(input, outputs),
+        }
+    }
+
+    /// Learns many samples, given row by row. The result is that of inserting each. A budget or a window
+    /// that is cancelled, or meets a constant past the limit, keeps the samples before that point.
+    pub fn extend_watched(
+        &mut self,
+        inputs: &[F],
+        outputs: &[F],
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        if let Self::Plain(model) = self {
+            return model.extend_watched(inputs, outputs, progress);
+        }
+        let count = self.check_samples(inputs, outputs)?;
+        let skipped = if let Self::Window(window) = self { window.skip_ahead(count) } else { 0 };
+        let samples = inputs.chunks(self.inputs()).zip(outputs.chunks(self.outputs()));
+        for (row, (input, outputs)) in samples.enumerate().skip(skipped) {
+            if row % 256 == 255 && progress(row as f64 / count as f64).is_break() {
+                return Err(Error::Cancelled);
+            }
+            self.insert(input, outputs)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn model_mut(&mut self) -> &mut Model<F> {
+        let (Self::Plain(model)
+        | Self::Budgeted(Budgeted { model, .. })
+        | Self::Window(Window { model, .. })) = self;
+        model
+    }
+
+    /// As [`Model::reserve`]. A budget or a window makes room for all that it can hold.
+    pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
+        match self {
+            Self::Plain(model) => model.reserve(additional),
+            Self::Budgeted(Budgeted { model, slots, .. })
+            | Self::Window(Window { model, slots, .. }) => model.reserve(slots.len() - model.len()),
         }
     }
 }

@@ -80,7 +80,7 @@ impl<F: Real> WindowRecord<F> {
         let mut window = self.model.settings()?.window(length)?;
         let model = &mut window.model;
         self.model.fill(model)?;
-        let numbers = model.next_number.saturating_sub(length as u64)..model.next_number;
+        let numbers = model.next_number - model.len().min(length) as u64..model.next_number;
         require("numbers", self.model.numbers.iter().copied().eq(numbers.clone()))?;
         model.reserve(length - model.len())?;
         for (number, input) in numbers.zip(self.model.inputs.chunks(model.inputs())) {

@@ -12,7 +12,7 @@ const MAX_SLOTS: usize = 10_000_000;
 /// A fixed number of slots, each with the number and input by which a sample can be removed.
 #[derive(Clone, Debug)]
 pub(crate) struct Slots<F> {
-    numbers: Vec<u64>,
+    pub numbers: Vec<u64>,
     inputs: Vec<F>,
     dimension: usize,
 }
@@ -28,6 +28,10 @@ impl<F: Real> Slots<F> {
             inputs: alloc::vec![F::zero(); slots * dimension],
             dimension,
         })
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len()
     }
 
     pub fn number(&self, slot: usize) -> u64 {

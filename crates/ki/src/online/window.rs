@@ -49,6 +49,18 @@ impl<F: Real> Window<F> {
         self.model.predict_into(query, predictions)
     }
 
+    /// Before `count` insertions, counts as seen those that would leave no trace, and returns their number.
+    pub(super) fn skip_ahead(&mut self, count: usize) -> usize {
+        let length = self.pair_maxima.len();
+        // What is set aside as a gross error depends on the samples that came before.
+        if !self.model.is_empty() || self.model.gross_errors.allowed > 0 {
+            return 0;
+        }
+        let skipped = count.saturating_sub(length);
+        self.model.next_number += skipped as u64;
+        skipped
+    }
+
     /// Learns one sample, and forgets the oldest if the window is full.
     pub fn insert(&mut self, input: &[F], outputs: &[F]) -> Result<(), Error> {
         let model = &mut self.model;
@@ -60,13 +72,10 @@ impl<F: Real> Window<F> {
         let new_pairs = &mut self.new_pairs[..count];
         let expired = usize::from(count == length);
         new_pairs.fill(initial);
-        model.rule.pair_each(
-            &model.tree,
-            (input, outputs, noise),
-            first as u32,
-            initial,
-            new_pairs,
-        )?;
+        if model.gross_errors.allowed == 0 {
+            let sample = (input, outputs, noise);
+            model.rule.pair_each(&model.tree, sample, first as u32, initial, new_pairs)?;
+        }
         new_pairs[expired..].iter().try_for_each(|maxima| maxima.checked().map(drop))?;
 
         let slot_of = |number: u64| (number % length as u64) as usize;

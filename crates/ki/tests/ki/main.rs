@@ -1,13 +1,16 @@
 //! The model against its definition, the paper's lemmas, and bad input.
 
 mod behaviour;
+mod cases;
 mod equals_scan;
+mod guarantees;
 mod lemmas;
 mod real_time;
 mod refusals;
 mod scan;
 #[cfg(feature = "serde")]
 mod serialisation;
+mod tightness;
 
 use proptest::test_runner::{Config, RngSeed};
 

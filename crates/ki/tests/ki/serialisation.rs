@@ -17,6 +17,7 @@ fn learners<F: Real>(kind: usize, size: usize) -> [Learner<F>; 3] {
             .exponent(number(0.5))
             .threshold(number(0.2))
             .bounds(number(-1.0), F::infinity()),
+        4 => settings.slopes(&[number(8.0); 2]).curvature(number(50.0)).outliers(5),
         _ => settings.norm(Norm::Euclidean).weights(&[number(2.0), number(0.5)]),
     };
     let budgeted = settings.budgeted(size).unwrap();
@@ -47,7 +48,7 @@ fn to_cbor(value: &impl Serialize) -> Vec<u8> {
 }
 
 fn check_round_trips<F: Real + Serialize + DeserializeOwned>() {
-    for (kind, size) in (0..5).flat_map(|kind| [1, 30, 700].map(|size| (kind, size))) {
+    for (kind, size) in (0..6).flat_map(|kind| [1, 30, 700].map(|size| (kind, size))) {
         for mut original in learners::<F>(kind, size) {
             let mut random = Stream::named([format!("{kind} {size}")]);
             let mut copy = original.clone();
@@ -192,4 +193,19 @@ fn any_damaged_value_gives_an_error_or_a_learner_that_works() {
             }
         }
     }
+}
+
+#[test]
+fn a_budget_outlives_the_range_of_its_tags() {
+    let mut budgeted = Settings::new(1).lipschitz(1.0).budgeted(3).unwrap();
+    [0.0, 5.0, 10.0].into_iter().for_each(|x| budgeted.insert(&[x], &[0.0]).unwrap());
+    for renewal in 1..=9_u64 {
+        // As if every sample since had been dropped.
+        let mut record = serde_json::to_value(&budgeted).unwrap();
+        record["model"]["next_number"] = json!(renewal << 30);
+        budgeted = serde_json::from_value(record).unwrap();
+        budgeted.insert(&[5.0], &[0.0]).unwrap();
+    }
+    budgeted.insert(&[100.0], &[0.0]).unwrap();
+    assert_eq!(through_json(&budgeted).samples().0.last(), Some(&100.0));
 }
