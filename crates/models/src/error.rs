@@ -36,9 +36,7 @@ pub enum Error {
     NotMonotone(&'static str),
     #[error("input {0} is a category or wraps round, so it cannot be rising or falling")]
     Unordered(usize),
-    #[error(
-        "the method lacki takes its inputs as they are, so none can be a category or wrap round"
-    )]
+    #[error("the method lacki takes its inputs as they are, so none can be a category")]
     NumbersOnly,
     #[error("the method {0} cannot use weights")]
     Unweighted(&'static str),
@@ -78,8 +76,14 @@ impl Error {
 
     /// The same error for an interface with its own names. Each pair has a setting's name here, and there.
     pub fn renamed(mut self, names: &[(&str, &'static str)]) -> Self {
-        if let Some(name) = self.setting_mut() {
+        let rename = |name: &mut &'static str| {
             *name = names.iter().find(|pair| pair.0 == *name).map_or(name, |pair| pair.1);
+        };
+        self.setting_mut().into_iter().for_each(rename);
+        if let Self::Ki(ki::Error::Conflict(_, other))
+        | Self::Runtime(runtime::Error::Ki(ki::Error::Conflict(_, other))) = &mut self
+        {
+            rename(other);
         }
         self
     }
@@ -88,8 +92,10 @@ impl Error {
         match self {
             Self::Needs(name, _)
             | Self::OutOfBounds { side: name, .. }
-            | Self::Ki(ki::Error::Conflict(name, _))
-            | Self::Runtime(runtime::Error::Ki(ki::Error::Conflict(name, _))) => Some(name),
+            | Self::Ki(ki::Error::Conflict(name, _) | ki::Error::Needs(name, _))
+            | Self::Runtime(runtime::Error::Ki(
+                ki::Error::Conflict(name, _) | ki::Error::Needs(name, _),
+            )) => Some(name),
             Self::Input(input)
             | Self::Ki(ki::Error::Input(input))
             | Self::Gp(gp_baseline::Error::Input(input))

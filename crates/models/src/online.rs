@@ -52,7 +52,7 @@ pub struct OnlineModel {
 /// What [`OnlineModel::undo`] needs to take a batch back.
 pub struct Addition {
     rows: Range<usize>,
-    /// The model before the batch, if the batch led to a new fit.
+    /// The model before the batch, if the batch led to a new fit, or may have pushed samples out.
     replaced: Option<Box<OnlineModel>>,
 }
 
@@ -66,14 +66,15 @@ impl OnlineModel {
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         check::count("targets", samples.targets.len(), 1, usize::MAX)?;
+        recipe.method.check_targets(samples.targets.len())?;
         let kinds = schema.feature_kinds();
         let metadata =
             Metadata { groups: &samples.groups, weights: &samples.weights, kinds: &kinds };
-        let fit = |outputs: &Vec<f64>| {
+        let fit = |(target, outputs): (usize, &Vec<f64>)| {
             let data = Data { inputs: &samples.inputs, dimension: schema.dimension(), outputs };
-            recipe.fit_with(data, metadata, progress)
+            recipe.for_target(target).fit_with(data, metadata, progress)
         };
-        let fits = samples.targets.iter().map(fit).collect::<Result<_, _>>()?;
+        let fits = samples.targets.iter().enumerate().map(fit).collect::<Result<_, _>>()?;
         let is_tuned_again = starts_stream
             && matches!(recipe.method, Method::Auto(_))
             && samples.rows() < MAX_TUNED_ROWS;
@@ -99,9 +100,10 @@ impl OnlineModel {
         check::length("targets", batch.targets.len(), self.model.fits.len())?;
         if recipe.is_none() && !self.is_due_for_tuning(batch.rows()) {
             let start = self.model.fits[0].rows();
+            let replaced = self.model.is_bounded().then(|| Box::new(self.clone()));
             self.model.learn(&batch.inputs, &batch.targets, &batch.groups, progress)?;
             self.stream.iter_mut().for_each(|(_, all)| all.append(batch));
-            return Ok(Addition { rows: start..start + batch.rows(), replaced: None });
+            return Ok(Addition { rows: start..start + batch.rows(), replaced });
         }
         let mut all = self.samples()?;
         all.append(batch);
@@ -112,6 +114,14 @@ impl OnlineModel {
         let end = fitted.model.fits[0].rows();
         let replaced = Some(Box::new(std::mem::replace(self, fitted)));
         Ok(Addition { rows: end.saturating_sub(batch.rows())..end, replaced })
+    }
+
+    /// Whether the batch that was added last contradicts the given constants of any target.
+    pub fn is_contradicted_by(&self, latest: &Batch) -> Result<bool, Error> {
+        self.model.fits.iter().zip(&latest.targets).try_fold(false, |found, (fit, outputs)| {
+            let data = Data { inputs: &latest.inputs, dimension: fit.dimension(), outputs };
+            Ok(found || fit.is_contradicted_by(data)?)
+        })
     }
 
     /// Takes a batch back. Any that were added after it stay.
@@ -139,7 +149,11 @@ impl OnlineModel {
         let mut all = Batch::default();
         for fit in &self.model.fits {
             let samples = fit.samples()?;
-            if !all.targets.is_empty() && samples.outputs.len() != all.rows() {
+            let is_other = || {
+                samples.outputs.len() != all.rows()
+                    || (fit.is_bounded() && samples.inputs != all.inputs)
+            };
+            if !all.targets.is_empty() && is_other() {
                 return Err(Error::RowsNotHeld);
             }
             all.inputs = samples.inputs;

@@ -25,6 +25,8 @@ pub struct Recipe {
     pub has_lags: bool,
     /// For the random samples and folds.
     pub seed: u64,
+    /// Which of a table's targets it is for, counted from 0, where the method has settings for each.
+    pub target: usize,
 }
 
 /// A fit before it is calibrated. The paper's rule has only a predictor, since it takes the inputs as they are and
@@ -58,6 +60,11 @@ impl Recipe {
             return self.fit_task(&task, |row| row);
         }
         self.fit_task(&task.on(&task.subset(&kept)), |row| kept[row])
+    }
+
+    /// The same recipe for one of a table's targets.
+    pub fn for_target(&self, target: usize) -> Self {
+        Self { target, ..self.clone() }
     }
 
     pub(crate) fn random(&self, purpose: &str) -> Stream {
@@ -100,6 +107,7 @@ impl Recipe {
             is_series: *is_series,
             has_lags: *has_lags,
             seed: *seed,
+            target: self.target,
             progress,
         }
     }
@@ -162,7 +170,7 @@ impl Recipe {
         }
         for kind in kinds {
             match kind {
-                Kind::Category(_) | Kind::Periodic(_) if !self.method.codes_inputs() => {
+                Kind::Category(_) if !self.method.codes_inputs() => {
                     return Err(Error::NumbersOnly);
                 }
                 &Kind::Periodic(period) => check::positive("period", period)?,
@@ -172,11 +180,14 @@ impl Recipe {
         self.check_bounds(data.outputs)
     }
 
-    /// Refuses outputs that lie beyond the given bounds by more than a given noise bound explains.
+    /// Refuses outputs that lie beyond the given bounds by more than a given noise bound explains, unless
+    /// they are so few that they may be the gross errors that it allows for.
     pub fn check_bounds(&self, outputs: &[f64]) -> Result<(), Error> {
-        let noise = match &self.method {
-            Method::Lacki(rule) => rule.noise_bound.max(0.5 * rule.threshold.unwrap_or(0.0)),
-            _ => 0.0,
+        let (noise, outliers) = match &self.method {
+            Method::Lacki(rule) => {
+                (rule.noise_bound.max(0.5 * rule.threshold.unwrap_or(0.0)), rule.outliers)
+            }
+            _ => (0.0, 0),
         };
         self.knowledge.validate()?;
         for (side, bound, sign) in
@@ -185,7 +196,7 @@ impl Recipe {
             let Some(bound) = bound else { continue };
             let is_beyond = |&row: &usize| sign * (outputs[row] - bound) > noise;
             let rows: Vec<usize> = (0..outputs.len()).filter(is_beyond).collect();
-            if let Some(&first) = rows.first() {
+            if let Some(&first) = rows.first().filter(|_| rows.len() > outliers) {
                 return Err(Error::OutOfBounds { side, bound, first_value: outputs[first], rows });
             }
         }

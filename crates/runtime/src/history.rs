@@ -4,7 +4,7 @@ use alloc::collections::VecDeque;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::Schema;
+use crate::{Kind, Schema};
 
 /// The last few rows of one log. Its methods take the schema that it was made for.
 #[derive(Clone, Debug)]
@@ -49,6 +49,14 @@ impl History {
         let start = features.len();
         let cell = |(column, lag): (usize, usize)| self.rows.get(lag)?.get(column).copied();
         features.extend(schema.features().map(|feature| cell(feature).unwrap_or(f64::NAN)));
+        // The paper's rule has no coding, and holds a periodic input within its first period.
+        if !schema.takes_gaps && schema.kinds.iter().any(|kind| matches!(kind, Kind::Periodic(_))) {
+            for (x, (column, _)) in features[start..].iter_mut().zip(schema.features()) {
+                if let &Kind::Periodic(period) = schema.kind(column) {
+                    *x = ki::Axis::Periodic(period).wrap(*x);
+                }
+            }
+        }
         self.count = self.count.saturating_add(1);
         let optional = if schema.takes_gaps { schema.lagged_inputs() } else { 0 };
         let is_complete =

@@ -34,7 +34,7 @@ impl Predictor {
         let bounds = self.knowledge.bounds();
         if let Function::Kinky(kinky) = &self.function {
             // The index is so quick that one more copy of its answers would show.
-            let predictions = kinky.index().predict_batch(queries)?;
+            let predictions = kinky.predict_batch(queries)?;
             return Ok(predictions.iter().map(|at| within(at.value + 0.0, bounds)).collect());
         }
         Ok(self.function.values(queries)?.iter().map(|at| within(at.value, bounds)).collect())
@@ -68,6 +68,10 @@ impl Predictor {
     ) -> Result<Vec<Estimate>, Error> {
         let values = self.function.values(queries)?;
         let dimension = self.function.dimension();
+        let queries = match &self.function {
+            Function::Kinky(kinky) => kinky.wrapped(queries),
+            _ => queries.into(),
+        };
         Ok(map_rows(values.len(), |row, (): &mut ()| {
             self.bound(&queries[row * dimension..][..dimension], values[row], calibration, level)
         }))

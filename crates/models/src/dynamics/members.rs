@@ -135,6 +135,7 @@ impl Problem<'_> {
             );
             let samples = logs.samples(schema, &rows, target);
             let metadata = Metadata { weights: &samples.weights, kinds: &kinds, groups: &[] };
+            let recipe = recipe.for_target(target);
             let run = recipe.check(samples.data(), metadata).and_then(|()| {
                 recipe.run(
                     &recipe.task(samples.data(), metadata, &|_| progress(0.0)),

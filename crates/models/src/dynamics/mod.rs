@@ -135,6 +135,7 @@ impl Identified {
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         let recipe = &Recipe { is_series: true, has_lags: true, ..recipe.clone() };
+        recipe.method.check_targets(schema.targets.len())?;
         let mut logs = Logs::new(schema, rows, order)?;
         if recipe.method.profile(1).skips_gross_errors {
             distrust_gross_errors(&mut logs, schema, recipe)?;
@@ -232,8 +233,10 @@ impl TableModel {
             return Err(Error::NoLags(identified.schema.lags));
         }
         let kinds = identified.schema.feature_kinds();
-        let fit = |data| identified.recipe.fit_with(data, samples.metadata(&kinds), progress);
-        let fits = samples.by_target().map(fit).collect::<Result<_, _>>()?;
+        let fit = |(target, data)| {
+            identified.recipe.for_target(target).fit_with(data, samples.metadata(&kinds), progress)
+        };
+        let fits = samples.by_target().enumerate().map(fit).collect::<Result<_, _>>()?;
         identified.with_fits(fits, progress)
     }
 }

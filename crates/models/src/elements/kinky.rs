@@ -3,11 +3,12 @@
 use base::check;
 use control::{AdaptiveElement, Failure, Observation};
 use ki::{Learner, Prediction};
+use runtime::function::Rule;
 use serde::Deserialize;
 
-use crate::{Error, LackiMethod};
+use crate::Error;
 
-/// The settings of LACKI in a control loop. [`LackiMethod`] has the meanings of the first seven.
+/// The settings of LACKI in a control loop. [`LackiMethod`](crate::LackiMethod) has the meanings of the first seven.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[allow(missing_docs)]
@@ -46,22 +47,23 @@ pub(crate) struct Lacki {
 
 impl LackiElement {
     pub(crate) fn build(&self, degrees: usize, steps: usize) -> Result<Lacki, Error> {
-        let Self { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights, .. } =
-            self.clone();
-        let exponent = exponent.unwrap_or(1.0);
-        let method =
-            LackiMethod { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights };
-        let settings = method.settings(2 * degrees)?.outputs(degrees);
-        let learner = match (self.budget, self.window) {
-            (None, None) => {
-                let mut model = settings.build()?;
-                model.reserve(steps)?;
-                model.into()
-            }
-            (Some(budget), None) => settings.budgeted(budget)?.into(),
-            (None, Some(length)) => settings.window(length)?.into(),
-            _ => return Err(ki::Error::Conflict("budget", "window").into()),
+        let Self { lipschitz0, fixed, noise_bound, threshold, norm, budget, window, .. } = *self;
+        let exponent = self.exponent.unwrap_or(1.0);
+        let weights = self.weights.clone();
+        let rule = Rule {
+            lipschitz0,
+            fixed,
+            noise_bound,
+            threshold,
+            exponent,
+            norm,
+            weights,
+            budget,
+            window,
+            ..Rule::default()
         };
+        let mut learner = rule.learner(&rule.settings(2 * degrees)?.outputs(degrees))?;
+        learner.reserve(steps)?;
         if let Some(limits) = &self.true_within {
             check::row("`true_within`", limits, 2 * degrees)?;
         }

@@ -65,7 +65,7 @@ impl Fitted {
         ))
     }
 
-    /// Learns samples in place. A call that fails or is cancelled changes nothing.
+    /// Learns samples in place. A call that fails or is cancelled changes nothing, except within a budget or a window.
     pub(crate) fn learn(
         &mut self,
         data: Data<'_>,
@@ -86,6 +86,7 @@ impl Fitted {
         }
         self.rows += data.outputs.len();
         self.calibration.take();
+        self.contradictions.take();
         Ok(())
     }
 
@@ -95,11 +96,27 @@ impl Fitted {
         groups: &[u64],
         progress: Progress<'_>,
     ) -> Result<(), Error> {
+        let is_bounded = self.is_bounded();
         match &mut self.source {
             CalibrationSource::OwnSamples(known) => {
+                let drops_groups = is_bounded && !(known.is_empty() && groups.is_empty());
+                let numbers = |function: &Function| {
+                    let indexes = function.kinky_parts().filter(|_| drops_groups);
+                    Vec::from_iter(indexes.flat_map(|kinky| kinky.index().numbers()))
+                };
+                let mut candidates = numbers(&self.predictor.function);
+                let held = self.predictor.function.samples_held();
                 self.predictor.function.learn(data.inputs, data.outputs, progress)?;
                 self.importance.take();
-                crate::data::append_groups(known, self.rows, groups, data.outputs.len());
+                crate::data::append_groups(known, held, groups, data.outputs.len());
+                if drops_groups {
+                    candidates.extend((self.rows as u64..).take(data.outputs.len()));
+                    let place = |number: &u64| candidates.partition_point(|other| other < number);
+                    *known = numbers(&self.predictor.function)
+                        .iter()
+                        .map(|number| known[place(number)])
+                        .collect();
+                }
             }
             CalibrationSource::Earlier(earlier, updates) => {
                 let task =
@@ -128,7 +145,12 @@ impl Fitted {
     }
 
     /// Takes back one batch, whose rows are counted in order of arrival. Any that came after it stay.
+    /// A budget or a window cannot, so its owner keeps a copy instead.
     pub(crate) fn forget(&mut self, rows: Range<usize>) -> Result<(), Error> {
+        if self.is_bounded() {
+            return Ok(());
+        }
+        self.contradictions.take();
         // Repeats that were averaged in the fit are rows, but not samples.
         let averaged = self.rows.saturating_sub(self.predictor.function.samples_held());
         self.predictor

@@ -1,5 +1,7 @@
 //! A fitted model of one output.
 
+mod gradient;
+mod guarantees;
 mod learn;
 mod summary;
 mod variance;
@@ -9,13 +11,14 @@ use std::sync::{Arc, OnceLock};
 
 use base::UNWATCHED;
 use runtime::file::TargetRef;
+use runtime::function::Kinky;
 use runtime::{Calibration, Coding, Function, Level, Predictor, Target};
 
 use crate::calibration::{self, Update};
 use crate::data::OwnedData;
 use crate::validation::{Units, leave_out};
 use crate::{Error, Estimate, Metadata, Recipe};
-pub use summary::{Envelope, EnvelopeKind, Hyperparameters, Summary};
+pub use summary::{Constants, Envelope, EnvelopeKind, Hyperparameters, Summary};
 
 /// The paper's rule is validated on at most this many of its samples.
 const OWN_ERRORS: usize = 2500;
@@ -28,9 +31,10 @@ pub struct Fitted {
     coding: Option<Coding>,
     predictor: Predictor,
     rows: usize,
-    /// This and the next are computed when they are first needed, so that learning a sample stays cheap.
+    /// This and the next two are computed when they are first needed, so that learning a sample stays cheap.
     calibration: OnceLock<Arc<Calibration>>,
     importance: OnceLock<Vec<f64>>,
+    contradictions: OnceLock<ki::Contradictions>,
     source: CalibrationSource,
     /// Of the method `gp`. It is far larger than the rest, and no file holds it.
     factorised: OnceLock<Arc<gp_baseline::Gp>>,
@@ -39,7 +43,7 @@ pub struct Fitted {
 /// What the calibration is computed from.
 #[derive(Clone, Debug)]
 enum CalibrationSource {
-    /// The paper's rule tunes nothing, so it leaves out its own samples. These are their groups, or none.
+    /// The paper's rule tunes nothing, so it leaves out its own samples. These are the groups of those that it holds, or none.
     OwnSamples(Vec<u64>),
     /// An earlier calibration, and the batches learnt since.
     Earlier(Arc<Calibration>, Vec<Update>),
@@ -88,14 +92,21 @@ impl Fitted {
         predictor: Predictor,
         groups: &[u64],
     ) -> Self {
+        let held = predictor.function.kinky_parts().next().map(Kinky::index);
         Self {
             recipe: recipe.clone(),
             coding: None,
-            rows: predictor.function.samples_held(),
+            rows: held.map_or(0, |index| index.samples_seen() as usize),
+            source: CalibrationSource::OwnSamples(match held {
+                Some(index) if !groups.is_empty() => {
+                    index.numbers().iter().map(|&row| groups[row as usize]).collect()
+                }
+                _ => Vec::new(),
+            }),
             predictor,
             calibration: OnceLock::new(),
             importance: OnceLock::new(),
-            source: CalibrationSource::OwnSamples(groups.to_vec()),
+            contradictions: OnceLock::new(),
             factorised: OnceLock::new(),
         }
     }
@@ -263,11 +274,11 @@ impl Fitted {
             UNWATCHED,
         );
         let units = Units::for_calibration(&task).without_rare_copies();
-        // The index leaves out a range of samples, so those of a unit must be neighbours in it. That may take a
-        // second index.
+        // The index leaves out a range of samples, so those of a unit must be neighbours in it, with no gaps in
+        // their numbers. That may take a second index.
         let mut reordered = None;
         if let (Function::Kinky(kinky), false) =
-            (&self.predictor.function, units.of_row.is_sorted())
+            (&self.predictor.function, units.of_row.is_sorted() && !self.is_bounded())
         {
             let sorted = task.subset(&units.sorted_rows());
             let function = Function::Kinky(kinky.with_samples(&sorted.inputs, &sorted.outputs)?);

@@ -1,5 +1,6 @@
 //! What a fitted model has learnt, for people to read.
 
+use ki::Contradictions;
 use runtime::Function;
 use runtime::coding::Form;
 use runtime::function::{Kinky, Mixture, Smooth, Trend};
@@ -13,6 +14,8 @@ use crate::{DEFAULT_COVERAGE, Error, Knowledge};
 pub struct Summary {
     /// The samples that it has learnt.
     pub rows: usize,
+    /// Those that it still holds, if it has a budget or a window.
+    pub rows_held: Option<usize>,
     /// The RMS of its errors on rows that took no part in the fit.
     pub validation_rmse: f64,
     /// The number of those rows, with copies counted once.
@@ -54,6 +57,15 @@ pub enum EnvelopeKind {
     LeastConstants,
 }
 
+/// The fields of the same names in an [`Envelope`].
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Constants {
+    pub lipschitz: f64,
+    pub noise_bound: f64,
+    pub weights: Vec<f64>,
+}
+
 /// The values behind an envelope.
 #[derive(Clone, Debug, Serialize)]
 pub struct Envelope {
@@ -76,32 +88,58 @@ pub struct Envelope {
     pub exponent: f64,
     /// The weight on each input, in its own units.
     pub weights: Vec<f64>,
+    /// The given bound on the slope along each input.
+    pub given_slopes: Option<Vec<f64>>,
+    /// The given bound on the curvature, for each input.
+    pub curvature: Option<Vec<f64>>,
+    /// The most gross errors that it allows for.
+    pub outliers: usize,
+    /// The rows that contradict the given constants, counted from 0 among all that it has learnt.
+    pub contradicting_rows: Vec<u64>,
+    /// Whether more rows do so than `outliers` allows.
+    pub is_refuted: bool,
 }
 
 impl Envelope {
-    /// That of an index, whose inputs were divided by `scales`.
-    fn of_index(kinky: &Kinky, scales: &[f64], trend: &Trend, is_users_rule: bool) -> Self {
+    /// That of an index, whose inputs were divided by `scales`. Only a rule that the user has set can have
+    /// been tested for `contradictions`.
+    fn of_index(
+        kinky: &Kinky,
+        scales: &[f64],
+        trend: &Trend,
+        contradictions: Option<&Contradictions>,
+    ) -> Self {
         let rule = kinky.rule();
         let index = kinky.index();
-        let weight = |(input, &scale): (usize, &f64)| match &rule.weights {
-            Some(weights) if scale > 0.0 => weights[input] / scale,
-            _ => scale,
-        };
-        let lipschitz_is_given = is_users_rule
-            && (rule.lipschitz0 > 0.0 || rule.fixed)
-            && index.lipschitz() == rule.lipschitz0;
-        let noise_bound_is_given = is_users_rule && index.noise_bound() == rule.noise_bound;
-        let is_given = lipschitz_is_given && noise_bound_is_given;
+        let weight =
+            |(input, &scale): (usize, &f64)| match rule.slopes.as_ref().or(rule.weights.as_ref()) {
+                Some(weights) if scale > 0.0 => weights[input] / scale,
+                _ => scale,
+            };
+        // Rounding may have raised either a little.
+        let is_given =
+            index.has_given_constant() && contradictions.is_some_and(|found| !found.is_refuted);
+        let is_kept = |now: f64, given: f64| is_given || (contradictions.is_some() && now == given);
+        let start = if rule.slopes.is_some() { 1.0 } else { rule.lipschitz0 };
+        let lipschitz_is_given = index.has_given_constant() && is_kept(index.lipschitz(), start);
+        let noise_bound_is_given = is_kept(index.noise_bound(), rule.noise_bound);
         Self {
             kind: if is_given { EnvelopeKind::Guarantee } else { EnvelopeKind::LeastConstants },
             lipschitz: index.lipschitz(),
             noise_bound: index.noise_bound(),
             lipschitz_is_given,
             noise_bound_is_given,
-            trend: trend.name(),
-            norm: rule.norm,
+            trend: trend_of(kinky, trend),
+            norm: norm_of(kinky),
             exponent: rule.exponent,
             weights: scales.iter().enumerate().map(weight).collect(),
+            given_slopes: rule.slopes.clone(),
+            curvature: rule.curvatures.clone(),
+            outliers: rule.outliers,
+            contradicting_rows: contradictions
+                .map(|found| found.samples.clone())
+                .unwrap_or_default(),
+            is_refuted: contradictions.is_some_and(|found| found.is_refuted),
         }
     }
 }
@@ -127,8 +165,16 @@ pub struct Hyperparameters {
 }
 
 fn describe(kinky: &Kinky, trend: &Trend) -> String {
-    let norm = format!("{:?}", kinky.rule().norm).to_lowercase();
-    format!("kinky inference, {norm} norm, on {}", trend.name())
+    let norm = format!("{:?}", norm_of(kinky)).to_lowercase();
+    format!("kinky inference, {norm} norm, on {}", trend_of(kinky, trend))
+}
+
+fn norm_of(kinky: &Kinky) -> ki::Norm {
+    if kinky.rule().slopes.is_some() { ki::Norm::Manhattan } else { kinky.rule().norm }
+}
+
+fn trend_of(kinky: &Kinky, trend: &Trend) -> &'static str {
+    if kinky.rule().nominal.is_some() { "what the nominal model leaves" } else { trend.name() }
 }
 
 /// A function's parts in words with their shares, and the share that is kinky inference.
@@ -159,6 +205,7 @@ impl Fitted {
         let (parts, kinky_share) = parts(&self.predictor.function);
         Ok(Summary {
             rows: self.rows,
+            rows_held: self.is_bounded().then(|| self.predictor.function.samples_held()),
             validation_rmse: calibration.rms_error(),
             validation_rows: calibration.errors().distinct,
             validation_groups: calibration.errors().groups,
@@ -185,16 +232,36 @@ impl Fitted {
         }))
     }
 
-    /// What its envelope rests on, if it has one.
+    /// What its envelope rests on, if it has one. Given constants are tested against all the samples.
     pub fn assumptions(&self) -> Result<Option<Envelope>, Error> {
+        self.envelope_given(Some(self.contradictions()))
+    }
+
+    /// The constants behind its envelope, if it has one. This needs no such test.
+    pub fn constants(&self) -> Result<Option<Constants>, Error> {
+        let envelope = self.envelope_given(None)?;
+        Ok(envelope.map(|Envelope { lipschitz, noise_bound, weights, .. }| Constants {
+            lipschitz,
+            noise_bound,
+            weights,
+        }))
+    }
+
+    fn envelope_given(
+        &self,
+        contradictions: Option<&Contradictions>,
+    ) -> Result<Option<Envelope>, Error> {
         Ok(match &self.predictor.function {
-            Function::Kinky(kinky) => {
-                Some(Envelope::of_index(kinky, &vec![1.0; self.dimension()], &Trend::Zero, true))
-            }
+            Function::Kinky(kinky) => Some(Envelope::of_index(
+                kinky,
+                &vec![1.0; self.dimension()],
+                &Trend::Zero,
+                contradictions,
+            )),
             Function::Mixture(Mixture {
                 scaling, trends, parts, has_own_envelope: true, ..
             }) => parts.first().map(|part| {
-                Envelope::of_index(&part.kinky, &scaling.scales, &trends[part.trend].1, false)
+                Envelope::of_index(&part.kinky, &scaling.scales, &trends[part.trend].1, None)
             }),
             Function::Mixture(_) => {
                 let calibration = self.calibration()?;
@@ -214,6 +281,11 @@ impl Fitted {
                         .iter()
                         .map(|slope| slope / steepest.max(f64::MIN_POSITIVE))
                         .collect(),
+                    given_slopes: None,
+                    curvature: None,
+                    outliers: 0,
+                    contradicting_rows: Vec::new(),
+                    is_refuted: false,
                 })
             }
             _ => None,

@@ -2,11 +2,13 @@
 //! below. Manifests, the command, Python and model files all take their methods from that list.
 
 pub(crate) mod mix;
+mod per_input;
 mod task;
 mod trends;
 
 use base::check::NoEffect;
 pub use gl::{GlKernel, GlSelector};
+pub use per_input::PerInput;
 pub use runtime::Function;
 pub use runtime::function::{CustomFunction, IntoFunction};
 use serde::de::DeserializeOwned;
@@ -172,6 +174,11 @@ impl Method {
         !matches!(self, Self::Lacki(_))
     }
 
+    /// Refuses settings that are given for each target, but for another number of them.
+    pub fn check_targets(&self, targets: usize) -> Result<(), Error> {
+        if let Self::Lacki(rule) = self { rule.check_targets(targets) } else { Ok(()) }
+    }
+
     /// The method of this name, with its default settings.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().into_iter().find(|method| method.name() == name)
@@ -189,6 +196,7 @@ impl Method {
             has_lags: false,
             knowledge: &Knowledge::default(),
             seed: 0,
+            target: 0,
             progress: base::UNWATCHED,
         })
     }

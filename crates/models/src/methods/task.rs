@@ -14,7 +14,7 @@ pub struct Task<'a> {
     pub groups: &'a [u64],
     /// A positive weight for each sample, or none. Only a method whose [`Profile`](super::Profile) takes them gets any.
     pub weights: &'a [f64],
-    /// What each input holds, before it is coded. A method gets only numbers, and this list empty.
+    /// What each input holds, before it is coded. A method whose inputs are coded gets this list empty.
     pub kinds: &'a [Kind],
     /// The samples are a time series, so neighbours are alike.
     pub is_series: bool,
@@ -24,6 +24,8 @@ pub struct Task<'a> {
     pub knowledge: &'a Knowledge,
     /// For any random choice.
     pub seed: u64,
+    /// Which of a table's targets this is, counted from 0, for settings that differ among them.
+    pub target: usize,
     /// It takes the share that is done, and may ask to stop.
     pub progress: Progress<'a>,
 }

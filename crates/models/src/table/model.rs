@@ -48,6 +48,11 @@ impl TableModel {
         self.recipe().method.name()
     }
 
+    /// Whether it keeps only some of its samples, within a budget or a window.
+    pub fn is_bounded(&self) -> bool {
+        self.fits.iter().any(Fitted::is_bounded)
+    }
+
     /// The contents of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let (origin, targets) = self.stored()?;
@@ -62,7 +67,7 @@ impl TableModel {
         Method::named(&method).ok_or_else(|| runtime::Error::UnknownMethod(method.clone()))?;
         let method: Method =
             Value::Map(vec![(method.into(), settings)]).deserialized().map_err(damaged)?;
-        let fit = |target: Target| {
+        let fit = |(place, target): (usize, Target)| {
             let knowledge = target.predictor.knowledge.clone();
             Fitted::from_stored(
                 &Recipe {
@@ -71,11 +76,12 @@ impl TableModel {
                     is_series,
                     has_lags: schema.lags > 0,
                     seed,
+                    target: place,
                 },
                 target,
             )
         };
-        let fits = targets.into_iter().map(fit).collect();
+        let fits = targets.into_iter().enumerate().map(fit).collect();
         Ok(Self { schema, fits, simulation })
     }
 
@@ -123,6 +129,7 @@ impl TableModel {
         progress: Progress<'_>,
     ) -> Result<(), Error> {
         check::length("targets", targets.len(), self.fits.len())?;
+        let before = self.is_bounded().then(|| self.fits.clone());
         for (done, outputs) in targets.iter().enumerate() {
             let fit = &mut self.fits[done];
             if let Err(error) =
@@ -131,6 +138,7 @@ impl TableModel {
                 for fit in &mut self.fits[..done] {
                     fit.forget(fit.rows() - targets[0].len()..fit.rows())?;
                 }
+                before.into_iter().for_each(|fits| self.fits = fits);
                 return Err(error);
             }
         }

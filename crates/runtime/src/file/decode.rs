@@ -97,11 +97,8 @@ fn function(
         check::length("the scaling", scales.0.len(), dimension)?;
         Ok::<_, Error>(Scaling { shifts: shifts.0, scales: scales.0 })
     };
-    let kinky = |rule, knowledge, inputs: &[f64], outputs: &[f64]| {
-        let records::Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights } =
-            rule;
-        let rule = Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights };
-        Kinky::new(rule, knowledge, (inputs, dimension, outputs), base::UNWATCHED)
+    let kinky = |record, knowledge, inputs: &[f64], outputs: &[f64]| {
+        Kinky::new(rule(record), knowledge, (inputs, dimension, outputs), base::UNWATCHED)
     };
     Ok(match record {
         records::Function::Smooth { scaling, trend: own, learnt, sample_weights } => {
@@ -114,6 +111,9 @@ fn function(
         }
         records::Function::Kinky { rule, inputs, outputs } => {
             Function::Kinky(kinky(rule, knowledge.clone(), &inputs.0, &outputs.0)?)
+        }
+        records::Function::BoundedKinky { rule: record, learner } => {
+            Function::Kinky(Kinky::restored(rule(record), knowledge.clone(), *learner, dimension)?)
         }
         records::Function::Mixture {
             scaling,
@@ -157,6 +157,41 @@ fn function(
         }
         records::Function::Custom(stored) => custom(&stored.0)?,
     })
+}
+
+fn rule(record: records::Rule) -> Rule {
+    let records::Rule {
+        lipschitz0,
+        fixed,
+        noise_bound,
+        threshold,
+        exponent,
+        norm,
+        weights,
+        slopes,
+        curvatures,
+        outliers,
+        periods,
+        nominal,
+        budget,
+        window,
+    } = record;
+    Rule {
+        lipschitz0,
+        fixed,
+        noise_bound,
+        threshold,
+        exponent,
+        norm,
+        weights,
+        slopes,
+        curvatures,
+        outliers,
+        periods,
+        nominal,
+        budget,
+        window,
+    }
 }
 
 fn trend(record: records::Trend, dimension: usize) -> Result<Trend, Error> {

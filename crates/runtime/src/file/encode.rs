@@ -83,8 +83,12 @@ fn function(function: &Function) -> records::Function {
                 sample_weights: numbers(sample_weights),
             }
         }
+        Function::Kinky(kinky) if kinky.rule().is_bounded() => records::Function::BoundedKinky {
+            rule: rule(kinky),
+            learner: kinky.learner().clone().into(),
+        },
         Function::Kinky(kinky) => {
-            let (inputs, outputs) = kinky.index().samples();
+            let (inputs, outputs) = kinky.samples();
             records::Function::Kinky {
                 rule: rule(kinky),
                 inputs: Numbers(inputs),
@@ -134,9 +138,38 @@ fn function(function: &Function) -> records::Function {
 }
 
 fn rule(kinky: &Kinky) -> records::Rule {
-    let Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights } =
-        kinky.rule().clone();
-    records::Rule { lipschitz0, fixed, noise_bound, threshold, exponent, norm, weights }
+    let Rule {
+        lipschitz0,
+        fixed,
+        noise_bound,
+        threshold,
+        exponent,
+        norm,
+        weights,
+        slopes,
+        curvatures,
+        outliers,
+        periods,
+        nominal,
+        budget,
+        window,
+    } = kinky.rule().clone();
+    records::Rule {
+        lipschitz0,
+        fixed,
+        noise_bound,
+        threshold,
+        exponent,
+        norm,
+        weights,
+        slopes,
+        curvatures,
+        outliers,
+        periods,
+        nominal,
+        budget,
+        window,
+    }
 }
 
 fn trend(trend: &Trend) -> records::Trend {

@@ -1,4 +1,4 @@
-//! Model files as bytes: the line `LACKI model 3`, the [`records`] in CBOR, and the SHA-256 of both.
+//! Model files as bytes: the line `LACKI model 4`, the [`records`] in CBOR, and the SHA-256 of both.
 
 mod coding;
 mod decode;
@@ -19,7 +19,7 @@ use crate::{Calibration, Coding, Error, Model, Origin, Predictor, Schema, Simula
 
 /// How every model file starts.
 pub const MAGIC: &[u8] = b"LACKI model ";
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// The fields of a [`Target`](crate::Target), wherever they are kept.
 #[derive(Clone, Copy)]

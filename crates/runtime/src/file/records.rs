@@ -1,5 +1,5 @@
-//! What a model file of format 2 or 3 holds. Users' files depend on every name here, so none may change, and a new
-//! field must be optional. Format 2 lacks those that are. The types of the same names in the rest of the crate describe the fields.
+//! What a model file of format 2 or later holds. Users' files depend on every name here, so none may change, and a new
+//! field must be optional. Earlier formats lack those that are. The types of the same names in the rest of the crate describe the fields.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -79,6 +79,11 @@ pub(super) enum Function {
         rule: Rule,
         inputs: Numbers,
         outputs: Numbers,
+    },
+    /// With a budget or a window. The learner is in the form that `ki` keeps stable.
+    BoundedKinky {
+        rule: Rule,
+        learner: Box<ki::Learner>,
     },
     Mixture {
         scaling: Scaling,
@@ -173,6 +178,20 @@ pub(super) struct Rule {
     /// Its name in a manifest.
     pub norm: ki::Norm,
     pub weights: Option<Vec<f64>>,
+    #[serde(default)]
+    pub slopes: Option<Vec<f64>>,
+    #[serde(default)]
+    pub curvatures: Option<Vec<f64>>,
+    #[serde(default)]
+    pub outliers: usize,
+    #[serde(default)]
+    pub periods: Vec<(usize, f64)>,
+    #[serde(default)]
+    pub nominal: Option<usize>,
+    #[serde(default)]
+    pub budget: Option<usize>,
+    #[serde(default)]
+    pub window: Option<usize>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

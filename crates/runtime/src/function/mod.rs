@@ -4,6 +4,7 @@ mod custom;
 mod kinky;
 mod mixture;
 mod monotone;
+mod rule;
 mod trees;
 mod trend;
 mod warped;
@@ -17,9 +18,10 @@ use base::{Progress, check};
 use kernels::Scaling;
 
 pub use custom::{Custom, CustomFunction, Decoder, IntoFunction};
-pub use kinky::{Kinky, Rule};
+pub use kinky::Kinky;
 pub use mixture::{Anchor, Confinement, Mixture, Part};
 pub use monotone::Monotone;
+pub use rule::Rule;
 pub use trees::Trees;
 use trend::Scratch;
 pub(crate) use trend::within;
@@ -109,7 +111,7 @@ impl Function {
                 values.into_iter().map(Value::from).collect()
             }
             Self::Kinky(kinky) => {
-                kinky.index().predict_batch(queries)?.into_iter().map(Into::into).collect()
+                kinky.predict_batch(queries)?.into_iter().map(Into::into).collect()
             }
             Self::Mixture(mixture) => mixture.values(queries)?,
             Self::Custom(custom) => map_rows(count, |row, (): &mut ()| {
@@ -166,7 +168,7 @@ impl Function {
     /// The inputs and the outputs of those samples, in order of arrival. A mixture's are exact only to rounding.
     pub fn samples(&self) -> Result<(Vec<f64>, Vec<f64>), Error> {
         match self {
-            Self::Kinky(kinky) => Ok(kinky.index().samples()),
+            Self::Kinky(kinky) => Ok(kinky.samples()),
             Self::Mixture(mixture) => mixture.samples(),
             _ => Err(Error::NotKinky),
         }

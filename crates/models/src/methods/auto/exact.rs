@@ -2,7 +2,6 @@
 
 use base::UNWATCHED;
 use base::math::dot;
-use ki::Norm;
 use runtime::Function;
 use runtime::function::{Kinky, Rule};
 
@@ -66,22 +65,13 @@ pub(super) fn interpolate(function: &mut Function) -> Result<(), Error> {
     let scaled = first.kinky.index().samples().0;
     let index =
         |rule| Kinky::new(rule, Knowledge::default(), (&scaled, dimension, &residuals), UNWATCHED);
-    let lazy = Rule {
-        lipschitz0: 0.0,
-        fixed: false,
-        noise_bound: 0.0,
-        threshold: None,
-        exponent: 1.0,
-        norm: Norm::Max,
-        weights: None,
-    };
-    let lipschitz0 = index(lazy.clone())?.index().lipschitz();
+    let lipschitz0 = index(Rule::default())?.index().lipschitz();
     // With a noise bound that explains everything, opening the model needs no such search.
     mixture.interpolation = Some(index(Rule {
         lipschitz0,
         fixed: true,
         noise_bound: 2.0 * largest(&residuals),
-        ..lazy
+        ..Rule::default()
     })?);
     Ok(())
 }

@@ -55,8 +55,7 @@ impl WeightSearch<'_> {
             noise_bound: high - low,
             norm: self.norm,
             weights,
-            threshold: None,
-            exponent: 1.0,
+            ..Rule::default()
         }
     }
 
