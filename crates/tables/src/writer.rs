@@ -102,6 +102,17 @@ impl<W: Write> Writer<W> {
     }
 }
 
+/// Writes a header and one row of numbers, which read back exactly.
+pub fn write_row(output: impl Write, names: &[String], numbers: &[f64]) -> io::Result<()> {
+    let mut header = ByteRecord::new();
+    names.iter().for_each(|name| push_text(&mut header, name.as_bytes()));
+    let row: ByteRecord =
+        numbers.iter().map(|&x| ryu::Buffer::new().format(x).to_owned()).collect();
+    let mut csv = csv::Writer::from_writer(output);
+    [header, row].iter().try_for_each(|record| csv.write_byte_record(record)).map_err(plain)?;
+    csv.flush()
+}
+
 /// Keeps the kind of an error, so that a closed pipe is known as one.
 fn plain(error: csv::Error) -> io::Error {
     if let csv::ErrorKind::Io(cause) = error.kind() {

@@ -32,11 +32,15 @@ fn on_inputs(recipe: &Recipe, places: &[usize]) -> Recipe {
     for inputs in [&mut recipe.knowledge.rising, &mut recipe.knowledge.falling] {
         *inputs = inputs.iter().filter_map(|input| places.binary_search(input).ok()).collect();
     }
+    if let Method::Lacki(rule) = &mut recipe.method {
+        *rule = rule.on_inputs(places);
+    }
     recipe
 }
 
 impl Compare {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.choice.admit(&self.options.rule)?;
         let (mut schema, data) = self.source.read(&self.choice, true)?;
         let choice = self.choice.lags.choice();
         if choice.inputs.is_none() || choice.outputs.is_none() {
@@ -69,7 +73,7 @@ impl Compare {
                     note("lacki takes only numeric inputs, so it is not compared");
                     continue;
                 }
-                if kinds.iter().any(|kind| *kind != Kind::Number)
+                if kinds.iter().any(|kind| !matches!(kind, Kind::Number | Kind::Periodic(_)))
                     || samples.inputs.iter().any(|x| x.is_nan())
                 {
                     note("lacki gets only the numeric inputs, with their medians in any gaps");
@@ -81,9 +85,10 @@ impl Compare {
         }
         let headings = ["target", "method"].into_iter().chain(HEADINGS).chain(["fit_seconds"]);
         let mut rows = vec![headings.map(String::from).collect()];
-        for (name, data) in schema.targets.iter().zip(samples.by_target()) {
+        for (target, (name, data)) in schema.targets.iter().zip(samples.by_target()).enumerate() {
             let mut results = Vec::new();
             for recipe in &recipes {
+                let recipe = &recipe.for_target(target);
                 let method = recipe.method.name();
                 let label = format!("{name}, {method}");
                 let start = Instant::now();
@@ -103,7 +108,9 @@ impl Compare {
                     cross_validate(
                         &on_inputs(recipe, &places),
                         data,
-                        samples.metadata(&[]),
+                        samples.metadata(&Vec::from_iter(
+                            places.iter().map(|&input| kinds[input].clone()),
+                        )),
                         coverage,
                         progress,
                     )

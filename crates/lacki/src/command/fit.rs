@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use models::dynamics::Identified;
-use models::{LagChoice, Method, Recipe, Schema, TableModel};
+use models::{LackiMethod, LagChoice, Method, Recipe, Schema, TableModel};
 
+use crate::contradictions::note_contradictions;
 use crate::info::describe_validation;
 use crate::options::{Options, method_parser, with_settings};
 use crate::output::{note, short, watched};
@@ -18,6 +19,7 @@ Examples:
   lacki fit pendulum.csv --target period --ignore run,speed -o period.lacki
   lacki fit pendulum.csv --target speed --inputs length,swing --rising swing --min 0 -o speed.lacki
   lacki fit pendulum.csv --target period --inputs length,swing --method lacki --noise 0.02 -o rule.lacki
+  lacki fit rig.csv --target torque --method lacki --slopes angle=2,speed=0.1 --curvature 3 --noise 0.01 -o rig.lacki
   lacki fit log.csv --target angle --inputs torque --lags auto --time t -o plant.lacki")]
 pub struct Fit {
     /// The model file to write
@@ -85,11 +87,11 @@ fn note_suspects(target: &str, lines: &[String]) {
 }
 
 impl Fit {
-    pub fn run(self) -> Result<()> {
-        ensure!(
-            !self.options.has_rule() || matches!(self.method, Method::Lacki(_)),
-            "--lipschitz, --noise, --exponent and --norm need --method lacki"
-        );
+    pub fn run(mut self) -> Result<()> {
+        if let Some(option) = self.options.rule.any_given() {
+            ensure!(matches!(self.method, Method::Lacki(_)), "{option} needs --method lacki");
+        }
+        self.choice.admit(&self.options.rule)?;
         let method = with_settings(self.method, &self.set)?;
         store::check_replaceable(&self.output)?;
         let (mut schema, mut table) = self.source.read(&self.choice, method.codes_inputs())?;
@@ -106,7 +108,8 @@ impl Fit {
         note_sampling(&recipe.method, samples.len(), samples.dimension);
 
         let mut fits = Vec::new();
-        for (name, data) in schema.targets.iter().zip(samples.by_target()) {
+        for (target, (name, data)) in schema.targets.iter().zip(samples.by_target()).enumerate() {
+            let recipe = recipe.for_target(target);
             let fit =
                 watched(name, |progress| recipe.fit_with(data, samples.metadata(&kinds), progress))
                     .with_context(|| name.clone())?;
@@ -120,7 +123,15 @@ impl Fit {
                 format!("{} ({})", table.dataset.line_of(samples.rows[at]), short(data.outputs[at]))
             };
             note_suspects(name, &Vec::from_iter(fit.suspects().iter().map(suspect)));
+            note_contradictions(name, &fit, |row| format!("line {}", suspect(&(row as usize))));
             fits.push(fit);
+        }
+        if let Method::Lacki(LackiMethod { curvature: Some(_), .. }) = recipe.method
+            && !fits[0].has_given_constant()
+        {
+            note(
+                "the constant is learnt, so the envelope is no guarantee; give --lipschitz or --slopes too",
+            );
         }
         let model = match identified {
             Some(identified) => {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::coverage::OLD_BOUNDS;
 use crate::output::{say, short, table};
-use crate::{dynamics, store};
+use crate::{contradictions, dynamics, store};
 
 pub const DRIFT: &str = "The model has drifted: new rows missed their intervals far too often, so the interval has \
                          widened. Refit it with `lacki fit`.";
@@ -123,7 +123,9 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
     let (inputs, kinds) = (schema.feature_names(), schema.feature_kinds());
     let summary = &fit.summary()?;
     let Summary { rows, validation_rmse, importance, parts, knowledge, envelope, .. } = summary;
-    say(format!("rows: {rows}\nvalidation RMSE: {}", short(*validation_rmse)))?;
+    let held =
+        summary.rows_held.map_or(String::new(), |held| format!(", of which it holds {held}"));
+    say(format!("rows: {rows}{held}\nvalidation RMSE: {}", short(*validation_rmse)))?;
     say(format!("95% interval: {}", describe_margin(fit, summary)?))?;
     if summary.knows_domain {
         let (subject, source) = match summary.validation_groups {
@@ -150,7 +152,9 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
         bound.map_or(Ok(()), |bound| say(format!("{name}: {bound} (given)")))?;
     }
     parts.iter().try_for_each(|(part, share)| say(format!("{:3.0}% {part}", 100.0 * share)))?;
-    envelope.as_ref().map_or(Ok(()), describe_envelope)?;
+    envelope.iter().try_for_each(|envelope| describe_envelope(envelope, &inputs))?;
+    contradictions::describe(fit, contradictions::by_order)
+        .map_or(Ok(()), |text| say(format!("Note: {text}")))?;
 
     // One lag can stand in for another, so the table of whole signals says more.
     if schema.lags > 0 {
@@ -165,7 +169,7 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
         let weight = envelope
             .as_ref()
             .and_then(|envelope| envelope.weights.get(input))
-            .filter(|_| kinds[input] == Kind::Number)
+            .filter(|_| kinds[input] == Kind::Number || !fit.takes_gaps())
             .map_or(String::new(), |&weight| short(weight));
         let slopes = [("rising", &knowledge.rising), ("falling", &knowledge.falling)];
         let slope =
@@ -204,7 +208,7 @@ fn describe_simulation(summary: &SimulationSummary) -> Result<()> {
     if summary.inputs.is_empty() { Ok(()) } else { say("").and_then(|()| table(&rows, 1)) }
 }
 
-fn describe_envelope(envelope: &Envelope) -> Result<()> {
+fn describe_envelope(envelope: &Envelope, inputs: &[String]) -> Result<()> {
     if envelope.kind == EnvelopeKind::Learnt {
         let (slope, width) = (short(envelope.lipschitz), short(envelope.noise_bound));
         say(format!("constant: {slope} (learnt), the steepest slope along any input"))?;
@@ -225,11 +229,35 @@ fn describe_envelope(envelope: &Envelope) -> Result<()> {
     } = *envelope;
     let (origin, norm) =
         (|is_given| if is_given { "given" } else { "learnt" }, format!("{norm:?}").to_lowercase());
-    say(format!(
-        "constant: {} ({}), in the {norm} norm with exponent {exponent}, on {trend}",
-        short(lipschitz),
-        origin(lipschitz_is_given)
-    ))?;
+    let by_input = |values: &[f64], factor: f64| {
+        let each = inputs
+            .iter()
+            .zip(values)
+            .map(|(name, value)| format!("{name} {}", short(factor * value)));
+        Vec::from_iter(each).join(", ")
+    };
+    say(match &envelope.given_slopes {
+        Some(slopes) => format!(
+            "slopes: {} ({}), on {trend}",
+            by_input(slopes, lipschitz),
+            origin(lipschitz_is_given)
+        ),
+        None => format!(
+            "constant: {} ({}), in the {norm} norm with exponent {exponent}, on {trend}",
+            short(lipschitz),
+            origin(lipschitz_is_given)
+        ),
+    })?;
+    if let Some(curvature) = &envelope.curvature {
+        let is_uniform = curvature.iter().all(|&bound| bound == curvature[0]);
+        say(format!(
+            "curvature: {} (given)",
+            if is_uniform { short(curvature[0]) } else { by_input(curvature, 1.0) }
+        ))?;
+    }
+    if envelope.outliers > 0 {
+        say(format!("gross errors allowed for: {}", envelope.outliers))?;
+    }
     say(format!(
         "noise bound in force: {} ({})",
         short(noise_bound),
@@ -238,6 +266,9 @@ fn describe_envelope(envelope: &Envelope) -> Result<()> {
     say(match envelope.kind {
         EnvelopeKind::Guarantee => {
             "The envelope is a guarantee. It rests on given values, and holds the function if they are true bounds."
+        }
+        _ if envelope.is_refuted && lipschitz_is_given && noise_bound_is_given => {
+            "The envelope rests on given values that the samples refute, and is no guarantee."
         }
         _ => {
             "The envelope is learnt. It rests on the least values that agree with the samples, and is no guarantee."

@@ -1,6 +1,7 @@
 //! The `lacki` command. Results go to standard output, and messages and progress to standard error.
 
 mod compare;
+mod contradictions;
 mod coverage;
 mod dynamics;
 mod evaluate;
@@ -11,6 +12,8 @@ mod options;
 mod output;
 mod plot;
 mod predict;
+mod region;
+mod rule;
 mod samples;
 mod store;
 mod update;
@@ -52,6 +55,10 @@ enum Command {
     Update(update::Update),
     /// Score a model on rows whose targets are known
     Evaluate(evaluate::Evaluate),
+    /// Bound the least, greatest and mean value in a box of inputs
+    Range(region::Range),
+    /// Print the next input to try, to find the least or the greatest value
+    Suggest(region::Suggest),
     /// Cross-validate all the methods
     Compare(Box<compare::Compare>),
     /// Show what a model has learnt
@@ -80,6 +87,8 @@ fn main() -> ExitCode {
         Command::Predict(command) => command.run(),
         Command::Update(command) => command.run(),
         Command::Evaluate(command) => command.run(),
+        Command::Range(command) => command.run(),
+        Command::Suggest(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Plot(command) => command.run(),

@@ -1,10 +1,10 @@
 //! From the command's options to a recipe.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use models::{Kind, Knowledge, Method, Recipe, Schema};
 
+use crate::rule::RuleOptions;
 use crate::samples::names;
 
 /// The settings that have options of their own.
@@ -12,16 +12,15 @@ const OPTION_NAMES: &[(&str, &str)] = &[
     ("lipschitz0", "--lipschitz"),
     ("noise_bound", "--noise"),
     ("exponent", "--exponent"),
+    ("slopes", "--slopes"),
+    ("curvature", "--curvature"),
+    ("nominal", "--nominal"),
+    ("outliers", "--outliers"),
+    ("budget", "--budget"),
+    ("window", "--window"),
     ("min", "--min"),
     ("max", "--max"),
 ];
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Norm {
-    Max,
-    Euclidean,
-    Manhattan,
-}
 
 /// What `fit` and `compare` tell the methods.
 #[derive(clap::Args)]
@@ -29,18 +28,8 @@ pub struct Options {
     /// For the random samples and folds
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The Lipschitz constant to start from; it rises only as far as the data demand [default: 0]
-    #[arg(long, value_name = "L", allow_negative_numbers = true, help_heading = "Method lacki")]
-    lipschitz: Option<f64>,
-    /// The noise bound: the largest error of a measured target [default: 0]
-    #[arg(long, value_name = "E", allow_negative_numbers = true, help_heading = "Method lacki")]
-    noise: Option<f64>,
-    /// The Hölder exponent, above 0 and at most 1 [default: 1]
-    #[arg(long, allow_negative_numbers = true, help_heading = "Method lacki")]
-    exponent: Option<f64>,
-    /// The distance between inputs [default: max]
-    #[arg(long, value_enum, help_heading = "Method lacki")]
-    norm: Option<Norm>,
+    #[command(flatten)]
+    pub rule: RuleOptions,
     /// Inputs in which the targets are non-decreasing (methods auto and lacki)
     #[arg(long, value_name = "COL,…", help_heading = "Prior knowledge")]
     rising: Vec<String>,
@@ -55,44 +44,37 @@ pub struct Options {
     max: Option<f64>,
 }
 
-/// The model's inputs that these names stand for: a column at all its lags, or one such as `u[-1]`.
-fn features(schema: &Schema, lists: &[String]) -> Result<Vec<usize>> {
+/// The model's inputs that a name stands for: a column at all its lags, or one such as `u[-1]`. Case counts only
+/// where it tells columns apart.
+pub fn features_named(schema: &Schema, name: &str) -> Vec<usize> {
     let known = schema.feature_names();
-    let mut found = Vec::new();
-    for name in names(lists) {
-        let whole = name.to_lowercase();
+    let matching = |fold: fn(&str) -> String| {
+        let whole = fold(name);
         let lagged = format!("{whole}[-");
-        let matches = |&at: &usize| {
-            known[at].to_lowercase() == whole || known[at].to_lowercase().starts_with(&lagged)
-        };
-        let before = found.len();
-        found.extend((0..known.len()).filter(matches));
-        ensure!(
-            found.len() > before,
-            "{name:?} is not an input, so it cannot be rising or falling"
-        );
+        let matches =
+            |&at: &usize| fold(&known[at]) == whole || fold(&known[at]).starts_with(&lagged);
+        Some((0..known.len()).filter(matches).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    matching(str::to_owned).or_else(|| matching(str::to_lowercase)).unwrap_or_default()
+}
+
+fn features(schema: &Schema, lists: &[String]) -> Result<Vec<usize>> {
+    let mut all = Vec::new();
+    for name in names(lists) {
+        let found = features_named(schema, &name);
+        ensure!(!found.is_empty(), "{name:?} is not an input, so it cannot be rising or falling");
+        all.extend(found);
     }
-    Ok(found)
+    Ok(all)
 }
 
 impl Options {
-    /// Whether any option of the method `lacki` is given.
-    pub fn has_rule(&self) -> bool {
-        self.lipschitz.or(self.noise).or(self.exponent).is_some() || self.norm.is_some()
-    }
-
     pub fn recipe(&self, mut method: Method, schema: &Schema) -> Result<Recipe> {
         if let Method::Lacki(rule) = &mut method {
-            rule.lipschitz0 = self.lipschitz.unwrap_or(rule.lipschitz0);
-            rule.noise_bound = self.noise.unwrap_or(rule.noise_bound);
-            rule.exponent = self.exponent.unwrap_or(rule.exponent);
-            rule.norm = match self.norm {
-                Some(Norm::Max) => ki::Norm::Max,
-                Some(Norm::Euclidean) => ki::Norm::Euclidean,
-                Some(Norm::Manhattan) => ki::Norm::Manhattan,
-                None => rule.norm,
-            };
-            method.validate(schema.dimension()).map_err(|error| error.renamed(OPTION_NAMES))?;
+            self.rule.apply(rule, schema)?;
+            let checked =
+                method.validate(schema.dimension()).and(method.check_targets(schema.targets.len()));
+            checked.map_err(|error| error.renamed(OPTION_NAMES))?;
         }
         let rising = features(schema, &self.rising)?;
         let falling = features(schema, &self.falling)?;
@@ -111,7 +93,14 @@ impl Options {
         let knowledge = Knowledge { rising, falling, min: self.min, max: self.max };
         knowledge.validate().map_err(|error| models::Error::from(error).renamed(OPTION_NAMES))?;
         let is_series = schema.lags > 0 || schema.time.is_some();
-        Ok(Recipe { method, knowledge, is_series, has_lags: schema.lags > 0, seed: self.seed })
+        Ok(Recipe {
+            method,
+            knowledge,
+            is_series,
+            has_lags: schema.lags > 0,
+            seed: self.seed,
+            target: 0,
+        })
     }
 }
 

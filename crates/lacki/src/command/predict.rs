@@ -35,6 +35,9 @@ pub struct Predict {
     /// The CSV file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Add the slope of each target T along each input X, as the columns T_slope_X
+    #[arg(long, conflicts_with = "is_wanted")]
+    gradient: bool,
     #[command(flatten)]
     free_run: FreeRun,
     #[command(flatten)]
@@ -81,7 +84,12 @@ impl Predict {
             }
         } else {
             self.coverage.note_limits(&model)?;
-            Answers::OneStep { lags: Lags::new(schema), queries: Vec::new(), coverage }
+            Answers::OneStep {
+                lags: Lags::new(schema),
+                queries: Vec::new(),
+                coverage,
+                has_gradient: self.gradient,
+            }
         };
         match &self.output {
             Some(path) => {
@@ -98,6 +106,7 @@ enum Answers<'a> {
         lags: Lags<'a>,
         queries: Vec<f64>,
         coverage: f64,
+        has_gradient: bool,
     },
     /// The estimates are row by row. `stranded` counts the rows that lack a start, and has the line of the first.
     FreeRun {
@@ -131,6 +140,16 @@ impl Answers<'_> {
             Self::OneStep { lags, .. } => lags,
             Self::FreeRun { runs, .. } => &runs.lags,
         }
+    }
+
+    fn has_gradient(&self) -> bool {
+        matches!(self, Self::OneStep { has_gradient: true, .. })
+    }
+
+    /// For each target, the gradients of the rows that [`take`](Self::take) will answer, if they are wanted.
+    fn gradients(&self, model: &TableModel) -> Result<Vec<Vec<f64>>> {
+        let Self::OneStep { queries, has_gradient: true, .. } = self else { return Ok(Vec::new()) };
+        model.fits.iter().map(|fit| Ok(fit.gradient(queries)?)).collect()
     }
 
     /// For each target, the estimates of the rows since the last call.
@@ -173,13 +192,21 @@ fn stream(
         [..if model.fits[0].is_kinky() { 5 } else { 3 }];
     let bounds =
         targets.iter().flat_map(|target| endings.iter().map(move |end| format!("{target}_{end}")));
-    let added: Vec<String> =
-        bounds.chain(targets.iter().map(|target| format!("{target}_outside"))).collect();
+    let inputs = if answers.has_gradient() { model.schema.feature_names() } else { Vec::new() };
+    let slopes = targets
+        .iter()
+        .flat_map(|target| inputs.iter().map(move |input| format!("{target}_slope_{input}")));
+    let added: Vec<String> = bounds
+        .chain(slopes)
+        .chain(targets.iter().map(|target| format!("{target}_outside")))
+        .collect();
     let others = targets.iter().map(String::as_str).chain(series(&model.schema).0);
     let others = others.filter_map(|name| reader.column(name).ok());
     let numeric: Vec<usize> = others.chain(numeric(columns)).collect();
     let mut writer = Writer::new(output, &reader, &numeric, &added)?.with_flags(targets.len());
-    let block = (BLOCK_CELLS / (reader.names().len() + model.fits[0].dimension())).max(1);
+    let block = (BLOCK_CELLS
+        / (reader.names().len() + model.fits[0].dimension() + targets.len() * inputs.len()))
+    .max(1);
     let mut row = Vec::new();
     let [mut rows, mut incomplete] = [0, 0];
     let mut outside = vec![0; targets.len()];
@@ -204,6 +231,13 @@ fn stream(
         );
         answers.lags().check_period()?;
         let mut numbers = vec![f64::NAN; complete.len() * added.len()];
+        for (target, gradients) in answers.gradients(model)?.into_iter().enumerate() {
+            let first = targets.len() * endings.len() + target * inputs.len();
+            let complete_rows = numbers.chunks_mut(added.len()).zip(&complete).filter(|row| *row.1);
+            for ((row, _), gradient) in complete_rows.zip(gradients.chunks(inputs.len())) {
+                row[first..][..inputs.len()].copy_from_slice(gradient);
+            }
+        }
         for (target, estimates) in answers.take(model)?.into_iter().enumerate() {
             let complete_rows = numbers.chunks_mut(added.len()).zip(&complete).filter(|row| *row.1);
             for ((row, _), estimate) in complete_rows.zip(estimates) {
@@ -212,8 +246,7 @@ fn stream(
                 let cells = [value, interval.0, interval.1, floor, ceiling];
                 row[target * endings.len()..][..endings.len()]
                     .copy_from_slice(&cells[..endings.len()]);
-                row[targets.len() * endings.len() + target] =
-                    is_outside.map_or(f64::NAN, f64::from);
+                row[added.len() - targets.len() + target] = is_outside.map_or(f64::NAN, f64::from);
                 outside[target] += usize::from(is_outside == Some(true));
             }
         }

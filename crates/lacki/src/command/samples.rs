@@ -9,6 +9,7 @@ use tables::{Columns, Dataset, Kinds, Layout, Place};
 
 use crate::dynamics::LagOptions;
 use crate::output::note;
+use crate::rule::RuleOptions;
 
 const READING: &str = "Reading the data";
 
@@ -111,6 +112,25 @@ pub struct Choice {
     group: Option<String>,
 }
 
+impl Choice {
+    /// Makes room for the options of the method `lacki`: a nominal model's columns are always inputs.
+    pub fn admit(&mut self, rule: &RuleOptions) -> Result<()> {
+        let lags = self.lags.choice();
+        ensure!(
+            !rule.depends_on_lags() || (lags.inputs.is_some() && lags.outputs.is_some()),
+            "--slopes and --curvature hold only for the lags that they were derived for, so give those lags"
+        );
+        if let Some(inputs) = &mut self.inputs {
+            for name in names(&rule.nominal) {
+                if !names(inputs).iter().any(|input| input.to_lowercase() == name.to_lowercase()) {
+                    inputs.push(format!("\"{name}\""));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Splits lists of names at their commas. A name with a comma of its own goes in double quotes.
 pub fn names(lists: &[String]) -> Vec<String> {
     let split = |list: &String| {
@@ -179,8 +199,8 @@ impl Source {
         let Choice { lags, time, group, .. } = choice;
         let has_lags = lags.choice() != LagChoice::fixed(0);
         ensure!(
-            codes_inputs || (choice.categorical.is_empty() && choice.periodic.is_empty()),
-            "--method lacki takes its inputs as they are, so it has no --categorical or --periodic"
+            codes_inputs || choice.categorical.is_empty(),
+            "--method lacki takes its inputs as they are, so it has no --categorical"
         );
         let categorical = names(&choice.categorical);
         let targets = names(&choice.target);
@@ -258,7 +278,7 @@ pub fn describe(kind: &Kind) -> String {
 }
 
 /// The place of the input that an option names.
-fn input_named(schema: &Schema, name: &str, option: &str) -> Result<usize> {
+pub fn input_named(schema: &Schema, name: &str, option: &str) -> Result<usize> {
     let exact = schema.inputs.iter().position(|input| input == name);
     let found = exact.or_else(|| {
         schema.inputs.iter().position(|input| input.to_lowercase() == name.to_lowercase())

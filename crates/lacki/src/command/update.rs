@@ -6,7 +6,7 @@ use models::{Member, Method, Schema, TableModel};
 use crate::info::{DRIFT, describe_validation};
 use crate::output::{note, watched};
 use crate::samples::Source;
-use crate::store;
+use crate::{contradictions, store};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lacki update period.lacki more.csv")]
@@ -67,6 +67,14 @@ impl Update {
                 samples.len(),
                 summary.rows
             ));
+            let first_new = (fit.rows() - samples.len()) as u64;
+            let row_name = |row: u64| match row.checked_sub(first_new) {
+                Some(new) => format!("line {}", table.dataset.line_of(samples.rows[new as usize])),
+                None => contradictions::by_order(row),
+            };
+            notes.extend(
+                contradictions::describe(fit, row_name).map(|text| format!("{name}: {text}")),
+            );
             if shows_drift || summary.has_drifted {
                 notes.push(format!("  {DRIFT}"));
             } else if let Method::Auto(_) = fit.recipe().method {

@@ -3,6 +3,7 @@
 mod bounds;
 mod column_kinds;
 mod dynamics;
+mod guarantees;
 #[cfg(unix)]
 mod nothing_lost;
 mod reading;
