@@ -4,6 +4,7 @@ mod columns;
 mod dynamics;
 mod flight;
 mod model;
+mod regions;
 mod work;
 
 use pyo3::exceptions::PyValueError;
@@ -59,6 +60,8 @@ mod _native {
     use crate::flight::simulate;
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::regions::{Minimiser, range_bounds, suggest};
 
     #[pymodule_export]
     const FEW_ROWS: usize = models::FEW_ROWS;

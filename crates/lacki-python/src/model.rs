@@ -10,7 +10,7 @@ use models::{
 };
 use numpy::ndarray::Array3;
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyFileExistsError;
+use pyo3::exceptions::{PyFileExistsError, PyUserWarning};
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
@@ -20,8 +20,15 @@ use crate::{PARAMETER_NAMES, refused, refused_setting, settings, settings_named}
 
 /// Work on more pairs of numbers than this may take long enough to need interrupting.
 const BRIEF: usize = 1 << 29;
+/// Testing more samples than this may too.
+const BRIEF_ROWS: usize = 10_000;
+/// Gradients that are computed between two looks for an interrupt.
+const GRADIENT_BLOCK: usize = 4096;
 /// A long batch looks for an interrupt about this often.
 const BLOCK_SECONDS: f64 = 0.5;
+
+const CONTRADICTED: &std::ffi::CStr =
+    c"a new sample contradicts the given constants; see `contradicting_rows_` and `is_guaranteed_`";
 
 pub type Matrix<'py> = PyReadonlyArray2<'py, f64>;
 /// Inputs, targets, the name of each row's group or no names, and each row's weight or none.
@@ -190,12 +197,24 @@ impl Model {
         let (addition, interrupt) = run_to_commit(py, place, move |outcome| {
             let mut model = model.write().unwrap_or_else(PoisonError::into_inner);
             let addition = model.add(&samples, recipe, &|_| outcome.progress())?;
-            if outcome.commit() { Ok(Some(addition)) } else { model.undo(addition).map(|()| None) }
+            let is_contradicted = model.is_contradicted_by(&samples).unwrap_or(false);
+            match outcome.commit() {
+                true => Ok(Some((addition, is_contradicted))),
+                false => model.undo(addition).map(|()| None),
+            }
         })?;
-        let Some(interrupt) = interrupt.or_else(|| py.check_signals().err()) else {
+        // A warning that the user has made an error takes the samples back, as an interrupt does.
+        let warn = || match addition {
+            Ok(Some((_, true))) => {
+                PyErr::warn(py, &py.get_type::<PyUserWarning>(), CONTRADICTED, 2)
+            }
+            _ => Ok(()),
+        };
+        let Some(interrupt) = interrupt.or_else(|| warn().and_then(|()| py.check_signals()).err())
+        else {
             return addition.map(drop).map_err(refused_setting);
         };
-        if let Ok(Some(addition)) = addition {
+        if let Ok(Some((addition, _))) = addition {
             let model = self.0.clone();
             // A second interrupt only stops the wait.
             run(py, Place::Threads(threads), move |_| {
@@ -263,6 +282,43 @@ impl Model {
         self.ask(&queries, place, |fit, queries| fit.predict(queries).map(singles))
     }
 
+    /// For each target, a row for each query.
+    fn gradients<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {
+        let place =
+            self.place(&queries, threads, |fit| !fit.takes_gaps() || fit.is_calibrated())?;
+        let (py, shape, queries) = (queries.py(), queries.as_array().dim(), rows(&queries));
+        let slopes = self.read(py, place, move |model, progress| {
+            let mut slopes = Vec::new();
+            for fit in &model.fits {
+                for block in queries
+                    .chunks(GRADIENT_BLOCK * shape.1)
+                    .take_while(|_| progress(0.0).is_continue())
+                {
+                    slopes.extend(fit.gradient(block)?);
+                }
+            }
+            Ok((model.fits.len(), slopes))
+        })?;
+        Ok(Array3::from_shape_vec((slopes.0, shape.0, shape.1), slopes.1)
+            .map_err(refused)?
+            .into_pyarray(py))
+    }
+
+    /// For each target, the rows that contradict the given constants, and whether they refute them.
+    fn contradictions(&self, py: Python<'_>) -> PyResult<Vec<(Vec<u64>, bool)>> {
+        let is_large = |model: &TableModel, _: Progress<'_>| Ok(model.fits[0].rows() > BRIEF_ROWS);
+        let place =
+            if self.read(py, Place::Here, is_large)? { Place::Threads(1) } else { Place::Here };
+        self.read(py, place, |model, _| {
+            let found = model.fits.iter().map(Fitted::contradictions);
+            Ok(found.map(|found| (found.samples.clone(), found.is_refuted)).collect())
+        })
+    }
+
+    fn has_given_constant(&self, py: Python<'_>) -> PyResult<bool> {
+        self.read(py, Place::Here, |model, _| Ok(model.fits[0].has_given_constant()))
+    }
+
     fn deviations<'py>(&self, queries: Matrix<'py>, threads: usize) -> Answers<'py> {
         let place = self.place(&queries, threads, |_| false)?;
         self.ask(&queries, place, |fit, queries| fit.deviation(queries).map(singles))
@@ -314,9 +370,9 @@ impl Model {
         Ok(pythonize(py, &facts)?)
     }
 
-    /// For each target, what its envelope rests on, and its hyperparameters.
+    /// For each target, the constants behind its envelope, and its hyperparameters.
     fn learnt<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let learnt = |fit: &Fitted| Ok((fit.assumptions()?, fit.hyperparameters()));
+        let learnt = |fit: &Fitted| Ok((fit.constants()?, fit.hyperparameters()));
         let all = self.read(py, Place::Here, move |model, _| {
             model.fits.iter().map(learnt).collect::<Result<Vec<_>, Error>>()
         })?;

@@ -7,7 +7,10 @@ import pytest
 import lacki
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/dynamics.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/python.md", "docs/dynamics.md", "docs/guarantees.md", "docs/pendulum.md"],
+)
 def test_the_examples_run(page, root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")

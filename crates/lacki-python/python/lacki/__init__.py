@@ -8,10 +8,12 @@ array([0.5])
 
 from . import wingrock
 from ._dynamic import DynamicModel
-from ._kinky import KinkyRegressor, LackiRegressor
+from ._kinky import KinkyRegressor
 from ._load import load
 from ._method import MethodRegressor
+from ._minimise import Minimum, RefutedError, minimise
 from ._native import VERSION as __version__
+from ._rule import LackiRegressor, RangeBounds
 from ._smooth import (
     GaussianProcessRegressor,
     GoldenshlugerLepskiRegressor,
@@ -27,8 +29,12 @@ __all__ = [
     "LackiRegressor",
     "LinearRegressor",
     "MethodRegressor",
+    "Minimum",
     "RBFNetworkRegressor",
+    "RangeBounds",
+    "RefutedError",
     "__version__",
     "load",
+    "minimise",
     "wingrock",
 ]

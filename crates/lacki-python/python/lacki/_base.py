@@ -119,9 +119,9 @@ class Regressor(RegressorMixin, BaseEstimator):
             weights_of(weights, len(inputs)),
         )
         new._adopt(Model.fit(new._recipe(), samples, columns, starts_stream, new._threads()))
-        *_, rows, most = new._model.describe()
-        if rows > most:
-            message = f"{type(self).__name__} learns from a random {most} of the {rows} rows"
+        *_, count, most = new._model.describe()
+        if count > most:
+            message = f"{type(self).__name__} learns from a random {most} of the {count} rows"
             warnings.warn(message, stacklevel=3)
         if unused := [
             name for name, kind in zip(features, kinds, strict=True) if kind.name == "unused"
@@ -130,6 +130,13 @@ class Regressor(RegressorMixin, BaseEstimator):
         if suspects := sorted({row for rows in new._model.suspects() for row in rows}):
             message = f"targets that look like gross errors are not fitted: {len(suspects)}, in the rows {suspects[:20]}"
             warnings.warn(f"{message}; see `suspect_rows_` and `skip_gross_errors`", stacklevel=3)
+        found = new._model.contradictions()
+        if rows := sorted({row for rows, _ in found for row in rows}):
+            is_refuted = any(is_refuted for _, is_refuted in found)
+            outcome = "so the envelope is no guarantee" if is_refuted else "as `outliers` allows"
+            more = " and more" if len(rows) > 20 else ""
+            message = f"the rows {rows[:20]}{more} contradict the given constants, {outcome}"
+            warnings.warn(message, stacklevel=3)
         return dict(vars(new))
 
     def _adopt(self, model: Model) -> None:
@@ -149,6 +156,18 @@ class Regressor(RegressorMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The coefficient of determination, R², of the predictions."""
         return float(super().score(X, in_seconds(y)[0], sample_weight))
+
+    def predict_gradient(self, X: ArrayLike) -> Array:
+        """The slope along each input at each row, of shape (n_samples, n_features), or
+        (n_samples, n_targets, n_features) for several targets.
+
+        For a smooth method it is the derivative of the prediction. Trees and kinky inference are flat or
+        steep from one point to the next, so their slope is taken across the nearby samples. It is NaN
+        for a category or a missing input, and per second for a time.
+        """
+        queries, threads = self._queries(X)
+        slopes = self._model.gradients(queries, threads)
+        return slopes[0] if self._is_flat else np.moveaxis(slopes, 0, 1)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.95) -> tuple[Array, Array]:
         """The lower and the upper end of an interval for a new measurement at each row.

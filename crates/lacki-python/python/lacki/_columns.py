@@ -154,7 +154,8 @@ def _kind(column: Any, name: str) -> Kind:
     return Kind("unused") if is_free_text(len(kind.levels), len(names)) else kind
 
 
-def _place(key: object, names: list[str], parameter: str) -> int:
+def place_of(key: object, names: list[str], parameter: str) -> int:
+    """The column that a parameter gives by name or by place."""
     if (
         isinstance(key, Integral)
         and not isinstance(key, bool)
@@ -174,19 +175,19 @@ def kinds_of(
     takes_text: bool,
 ) -> list[Kind]:
     """What each column holds, by its cells and by what the user has said."""
-    if not takes_text and categorical is None and periodic is None:
-        return [_kind_of_time(column) or NUMBER for column in columns]
     if isinstance(categorical, str) or not isinstance(periodic, Mapping | None):
         raise ValueError(
             "`categorical` must be a list of columns, and `periodic` a dict of their periods"
         )
     given = {
-        _place(key, names, "periodic"): Kind("periodic", [], period)
+        place_of(key, names, "periodic"): Kind("periodic", [], period)
         for key, period in (periodic or {}).items()
     }
     for key in [] if categorical is None else categorical:
-        place = _place(key, names, "categorical")
+        place = place_of(key, names, "categorical")
         given[place] = _category(_levels(columns[place]))
+    if not takes_text:
+        return [given.get(k) or _kind_of_time(column) or NUMBER for k, column in enumerate(columns)]
     kinds = [given.get(k) or _kind(column, names[k]) for k, column in enumerate(columns)]
     if all(kind.name == "unused" for kind in kinds):
         raise ValueError(

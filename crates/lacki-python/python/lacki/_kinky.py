@@ -1,7 +1,7 @@
 """Kinky inference: the regressors that have an envelope and learn online."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,9 @@ def _is_same(a: Any, b: Any) -> bool:
     return a is b or np.array_equal(a, b)
 
 
-class _Kinky(Regressor):
+class Kinky(Regressor):
+    """What `KinkyRegressor` and `LackiRegressor` share."""
+
     monotonic_cst: Directions | None
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -60,7 +62,7 @@ class _Kinky(Regressor):
         """The floor and the ceiling of the function itself at each row.
 
         Those of `KinkyRegressor` are learnt with room to spare, and nearly always hold it. Those of
-        `LackiRegressor` are a guarantee if ``lipschitz`` and ``noise`` are true bounds, and otherwise
+        `LackiRegressor` are a guarantee if the constants that it was given are true bounds, and otherwise
         rest on the least values that fit the samples. For a new measurement, use `predict_interval`.
         """
         queries, threads = self._queries(X)
@@ -107,7 +109,7 @@ class _Kinky(Regressor):
         return recipe
 
 
-class KinkyRegressor(_Kinky):
+class KinkyRegressor(Kinky):
     """The command's method ``auto``, which needs no settings.
 
     It mixes linear, quadratic and Gaussian-process trends, kinky inference on their residuals, and
@@ -178,71 +180,3 @@ class KinkyRegressor(_Kinky):
     def kinky_share_(self) -> Any:
         """The share of the prediction that is kinky inference, and so learns in `partial_fit`."""
         return self._validated("kinky_share")
-
-
-class LackiRegressor(_Kinky):
-    """Lazily adapted constant kinky inference (Calliess, arXiv 1701.00178), on the inputs as they are.
-
-    Any sequence of `partial_fit` calls gives the model that one `fit` to all their samples gives.
-
-    Parameters
-    ----------
-    lipschitz : float, default=0
-        The constant to start from. It rises just as far as the samples demand.
-    noise : float, default=0
-        The largest error of a measured target. If this is too small, the noise sets the constant.
-    exponent : float, default=1
-        The Hölder exponent, above 0 and at most 1.
-    norm : {"max", "euclidean", "manhattan"}, default="max"
-    weights : array-like of shape (n_features,), default=None
-        A factor on the difference along each input.
-    fixed : bool, default=False
-        Keep the constant at ``lipschitz``. Samples that contradict it raise `noise_bound_`.
-    monotonic_cst : sequence or dict, default=None
-        For each input, or by name: 1 if no target falls as it rises, -1 if none rises, or 0.
-    bounds : (low, high), default=None
-        The least and the greatest that a target can be. Either may be None.
-    time_series : bool, default=False
-        Validate on stretches of rows, since a row's neighbours would give its answer away.
-    random_state : int, RandomState or None, default=0
-        For the random samples and folds.
-    n_jobs : int, default=None
-        Threads; None is one, and -1 is all. The results do not depend on it.
-    """
-
-    _method = "lacki"
-    _keys: ClassVar[dict[str, str]] = {
-        "lipschitz": "lipschitz0",
-        "noise": "noise_bound",
-        "exponent": "exponent",
-        "norm": "norm",
-        "weights": "weights",
-        "fixed": "fixed",
-    }
-
-    def __init__(
-        self,
-        lipschitz: float = 0,
-        noise: float = 0,
-        exponent: float = 1,
-        norm: Literal["max", "euclidean", "manhattan"] = "max",
-        *,
-        weights: ArrayLike | None = None,
-        fixed: bool = False,
-        monotonic_cst: Directions | None = None,
-        bounds: Bounds | None = None,
-        time_series: bool = False,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.lipschitz = lipschitz
-        self.noise = noise
-        self.exponent = exponent
-        self.norm = norm
-        self.weights = weights
-        self.fixed = fixed
-        self.monotonic_cst = monotonic_cst
-        self.bounds = bounds
-        self.time_series = time_series
-        self.random_state = random_state
-        self.n_jobs = n_jobs

@@ -6,8 +6,9 @@ from typing import get_args
 import numpy as np
 
 from ._files import read_model
-from ._kinky import KinkyRegressor, LackiRegressor
+from ._kinky import KinkyRegressor
 from ._method import MethodRegressor
+from ._rule import LackiRegressor
 from ._smooth import (
     GaussianProcessRegressor,
     GoldenshlugerLepskiRegressor,
