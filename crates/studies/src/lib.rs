@@ -8,6 +8,7 @@ mod regression;
 mod scoring;
 mod table;
 mod theory;
+mod tightness;
 mod wingrock;
 
 use harness::Study;
@@ -21,5 +22,6 @@ pub static STUDIES: &[&dyn Study] = &[
     &gl::GlStudy,
     &theory::TheoryStudy,
     &bounds::BoundsStudy,
+    &tightness::TightnessStudy,
     &table::TABLE,
 ];

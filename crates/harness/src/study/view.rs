@@ -50,6 +50,17 @@ impl<'a> View<'a> {
         Self { swept, rows, curves: by_cell, thinned: Cell::new(None) }
     }
 
+    /// The same view of only some of the rows.
+    pub fn filter(&self, is_kept: impl Fn(&Row<'a>) -> bool) -> Self {
+        let rows = self.rows.iter().copied().filter(is_kept).collect();
+        Self {
+            swept: self.swept.clone(),
+            rows,
+            curves: self.curves.clone(),
+            thinned: Cell::new(None),
+        }
+    }
+
     /// The rows, in the table's order.
     pub fn rows(&self) -> &[Row<'a>] {
         &self.rows
