@@ -15,7 +15,7 @@ pub enum Error {
     Needs(&'static str, &'static str),
     #[error("the box runs from {low} to {high} along input {input}, so it is empty")]
     EmptyBox { input: usize, low: f64, high: f64 },
-    #[error("this needs a given constant, since a learnt one may be below the true one")]
+    #[error("this needs a given constant above 0, since a learnt one may be below the true one")]
     NoGivenConstant,
     /// With the numbers of the samples that [`contradictions`](crate::Model::contradictions) names.
     #[error(

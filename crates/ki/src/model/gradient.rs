@@ -70,7 +70,7 @@ impl LocalFit {
 
 impl<F: Real> Model<F> {
     /// Estimates the function's gradient at a query, with one row for each output. It is no guarantee,
-    /// but keeps within the constant and the monotone directions. Along a direction in which the samples
+    /// but keeps within a given constant and the monotone directions. Along a direction in which the samples
     /// do not vary it is 0. Unlike a prediction, this allocates.
     pub fn gradient(&self, query: &[F]) -> Result<Vec<F>, Error> {
         self.check_input("query", query)?;
@@ -128,7 +128,7 @@ impl<F: Real> Model<F> {
 
     fn slope_limits(&self, input: usize) -> (f64, f64) {
         let geometry = &self.tree.geometry;
-        let steepest = match geometry.metric.is_none() && geometry.exponent == F::one() {
+        let steepest = match self.has_given_constant() && geometry.metric.is_none() && geometry.exponent == F::one() {
             true => self.lipschitz().into() * geometry.inputs[input].weight.into(),
             false => F::LIMIT,
         };

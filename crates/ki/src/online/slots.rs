@@ -21,6 +21,9 @@ impl<F: Real> Slots<F> {
     /// Empty slots. It also reserves room for as many samples in the model.
     pub fn new(name: &'static str, slots: usize, model: &mut Model<F>) -> Result<Self, Error> {
         check::count(name, slots, 1, MAX_SLOTS)?;
+        if slots <= model.gross_errors.allowed {
+            return Err(Error::Needs(name, "room for more samples than there may be outliers"));
+        }
         model.reserve(slots)?;
         let dimension = model.inputs();
         Ok(Self {

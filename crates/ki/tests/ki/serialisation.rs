@@ -17,7 +17,7 @@ fn learners<F: Real>(kind: usize, size: usize) -> [Learner<F>; 3] {
             .exponent(number(0.5))
             .threshold(number(0.2))
             .bounds(number(-1.0), F::infinity()),
-        4 => settings.slopes(&[number(8.0); 2]).curvature(number(50.0)).outliers(5),
+        4 => settings.slopes(&[number(8.0); 2]).curvature(number(50.0)).outliers(5.min(size - 1)),
         _ => settings.norm(Norm::Euclidean).weights(&[number(2.0), number(0.5)]),
     };
     let budgeted = settings.budgeted(size).unwrap();

@@ -65,7 +65,7 @@ def minimise(
         A bound on the length of the gradient in the box. Give this or ``slopes``.
     curvature : float or array-like, default=None
         A bound on the second derivative in any direction, or one for each input. For a smooth
-        function it saves most of the evaluations.
+        function it saves most of the evaluations. 0 says that it is linear; None, that nothing is known.
     noise : float, default=0
         The largest error of an evaluation.
     tolerance : float, default=None

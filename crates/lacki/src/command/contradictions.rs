@@ -23,11 +23,11 @@ pub fn describe(fit: &Fitted, name: impl Fn(u64) -> String) -> Option<String> {
     let rows = listed(&found.samples, name);
     Some(match (found.is_refuted, rows.is_empty()) {
         (false, true) => return None,
-        (false, false) => format!("gross errors, within --outliers: {rows}. The guarantee still holds."),
+        (false, false) => format!("--outliers allows for the contradictions at {rows}, so the guarantee holds. Of rows that contradict only each other, any may be the wrong one."),
         (true, true) => "rows that it no longer holds have refuted the given constants, so the envelope is no guarantee.".into(),
         (true, false) => format!(
             "the rows contradict the given constants, so the envelope is no guarantee. They would agree without {rows}. \
-             Mend those rows, allow for them with --outliers, or raise the constants or --noise."
+             Fit again with those rows mended, with --outliers, or with larger constants or --noise."
         ),
     })
 }

@@ -7,6 +7,7 @@ use models::table::{Lags, Position};
 use models::{Estimate, Kind, TableModel};
 use tables::{Reader, Writer};
 
+use crate::contradictions::{by_order, note_contradictions};
 use crate::coverage::{Coverage, note_outside};
 use crate::dynamics::{self, FreeRun};
 use crate::output::note;
@@ -84,6 +85,9 @@ impl Predict {
             }
         } else {
             self.coverage.note_limits(&model)?;
+            for (fit, target) in model.fits.iter().zip(&schema.targets).filter(|(fit, _)| fit.contradictions().is_refuted) {
+                note_contradictions(target, fit, by_order);
+            }
             Answers::OneStep {
                 lags: Lags::new(schema),
                 queries: Vec::new(),

@@ -56,13 +56,14 @@ fn each_kind_of_knowledge_narrows_the_envelope() {
 fn a_row_that_contradicts_the_constants_is_named() {
     let folder = with_grid(5.0);
     folder.check(&format!("{FIT} --slopes 3 -o m"), true, "They would agree without line 9 (");
+    folder.check("predict m query.csv", true, "the envelope is no guarantee");
     for question in ["range", "suggest"] {
         folder.check(&format!("{question} m --box a=0..1,b=0..1"), false, "without learnt row 8.");
     }
     folder.check(
         &format!("{FIT} --slopes 3 --outliers 1 -o m"),
         true,
-        "within --outliers: line 9 (",
+        "allows for the contradictions at line 9 (",
     );
     assert_eq!(folder.json("info m --json", "/targets/y/envelope"), "guarantee");
     folder.write("more.csv", "a,b,y\n0,0,0\n0.5,0.5,-7\n");
@@ -124,6 +125,7 @@ fn what_cannot_be_guaranteed_is_refused() {
         ("--slopes a=1,b=-1", "at least 0"),
         ("--slopes 1 --lags auto", "give those lags"),
         ("--outliers 2", "`--outliers` needs a given constant"),
+        ("--slopes 3 --outliers 5 --budget 3", "room for more samples"),
         ("--window 0", "`--window` is 0"),
         ("--nominal guess --rising a", "without monotone inputs"),
     ] {
