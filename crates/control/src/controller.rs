@@ -49,7 +49,8 @@ pub trait Controller {
     }
 
     /// A bound on every entry of `now.error`, if it has one. This is called once after each command.
-    /// `is_steady` says that the drift depends on the state alone, and that there is no process noise.
+    /// `is_steady` says that the drift depends on the state alone, and that the loop has no noise and uses
+    /// Euler's method.
     fn error_bound(
         &mut self,
         _now: &Snapshot<'_>,

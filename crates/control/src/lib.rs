@@ -36,6 +36,8 @@
 //! ```
 
 mod controller;
+mod faults;
+mod integrator;
 mod linear;
 mod measures;
 mod mrac;
@@ -48,14 +50,16 @@ mod simulation;
 pub use base::InputError;
 pub use base::random::Stream;
 pub use controller::{Controller, Observation, Snapshot};
+pub use faults::{Faults, FaultySensor, Scenario};
+pub use integrator::Integrator;
 pub use measures::Measures;
-pub use mrac::{AdaptiveElement, ErrorDynamics, Gains, Hold, Mrac, Pd};
+pub use mrac::{AdaptiveElement, ErrorDynamics, Gains, Hold, Mrac, Pd, Pid};
 pub use nalgebra;
 pub use plant::{Knowledge, Linearised, Plant, PlantError, SecondOrderPlant, Sizes, Terms};
 pub use record::{Outcome, Run, Step};
 pub use reference::{Pulse, Reference, ReferenceModel};
 pub use sensor::{ExactSensor, SampleSensor, Sensor};
-pub use simulation::{ProcessNoise, Simulation, Timing};
+pub use simulation::{ProcessNoise, Simulation, StateNoise, Timing};
 
 /// Any error of a user's plant, controller or learner.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -69,6 +73,8 @@ pub enum Error {
     Input(#[from] InputError),
     #[error("the believed input gain has no inverse at step {0}")]
     SingularGain(usize),
+    #[error("{0}")]
+    Unsupported(&'static str),
     #[error("the gains do not make the tracking error die away")]
     Unstable,
     #[error("the adaptive element failed at step {step}: {cause}")]

@@ -23,11 +23,13 @@ pub struct Measures {
     pub prediction_iae: f64,
     /// Of the controller's command, such as the pseudo-control `ν`.
     pub command_iae: f64,
+    /// The RMS change of that command from one step to the next.
+    pub command_jitter: f64,
 }
 
 impl Measures {
     /// The measures with their names, in the order of the fields.
-    pub fn named(&self) -> [(&'static str, f64); 8] {
+    pub fn named(&self) -> [(&'static str, f64); 9] {
         [
             ("angle_rms", self.angle_rms),
             ("angle_max", self.angle_max),
@@ -37,6 +39,7 @@ impl Measures {
             ("rate_iae", self.rate_iae),
             ("prediction_iae", self.prediction_iae),
             ("command_iae", self.command_iae),
+            ("command_jitter", self.command_jitter),
         ]
     }
 }
@@ -65,16 +68,21 @@ pub(crate) struct Totals {
     velocity: Total,
     prediction: f64,
     command: f64,
+    command_change: Total,
 }
 
 impl Totals {
     #[inline(always)]
-    pub fn add(&mut self, step: &Step<'_>, positions: usize) {
+    pub fn add(&mut self, step: &Step<'_>, last_input: &[f64], positions: usize) {
         let (position, velocity) = step.start.error.split_at(positions);
         self.position.add(max_norm(position.iter().copied()));
         self.velocity.add(max_norm(velocity.iter().copied()));
         self.prediction += max_norm(step.prediction.iter().zip(step.drift).map(|(a, b)| a - b));
         self.command += max_norm(step.input.iter().copied());
+        if step.start.step > 0 {
+            self.command_change
+                .add(max_norm(step.input.iter().zip(last_input).map(|(new, old)| new - old)));
+        }
     }
 
     pub fn measures(&self, steps: usize, time_step: f64) -> Measures {
@@ -87,6 +95,7 @@ impl Totals {
             rate_iae: time_step * self.velocity.sum,
             prediction_iae: time_step * self.prediction,
             command_iae: time_step * self.command,
+            command_jitter: (self.command_change.squares / (steps.max(2) - 1) as f64).sqrt(),
         }
     }
 }

@@ -1,12 +1,11 @@
-//! The closed loop, stepped by Euler's method.
+//! The closed loop.
 
 use base::check;
-use base::math::add_scaled;
 
 use crate::measures::Totals;
 use crate::{
-    Controller, Error, Observation, Outcome, Plant, Reference, Run, Sensor, Sizes, Snapshot, Step,
-    Stream,
+    Controller, Error, Integrator, Observation, Outcome, Plant, Reference, Run, Sensor, Sizes,
+    Snapshot, Step, Stream,
 };
 
 /// A run has diverged once a state is not finite or exceeds this.
@@ -34,6 +33,27 @@ pub struct ProcessNoise {
     pub stream: Stream,
 }
 
+/// Uniform noise on the state that the controller sees. A sample of the drift is then what differencing that
+/// state gives: the drift is taken to act on its last entries, and has their noise over the time step.
+#[derive(Clone, Debug)]
+pub struct StateNoise {
+    /// The bound of the noise on a position.
+    pub position: f64,
+    /// That on a velocity.
+    pub velocity: f64,
+    /// Its source. Every run starts from a copy.
+    pub stream: Stream,
+}
+
+impl StateNoise {
+    fn add(&mut self, positions: usize, state: &mut [f64]) {
+        for (at, x) in state.iter_mut().enumerate() {
+            let bound = if at < positions { self.position } else { self.velocity };
+            *x += self.stream.uniform(-bound, bound);
+        }
+    }
+}
+
 /// The settings of a run.
 #[derive(Clone, Debug)]
 pub struct Simulation {
@@ -47,12 +67,24 @@ pub struct Simulation {
     pub timing: Timing,
     /// Noise on the true state, if any.
     pub process_noise: Option<ProcessNoise>,
+    /// Noise on the measured state, if any.
+    pub state_noise: Option<StateNoise>,
+    /// It advances the plant and the reference.
+    pub integrator: Integrator,
 }
 
 impl Simulation {
-    /// A run with causal timing and no process noise.
+    /// A run with causal timing, Euler's method and no noise.
     pub fn new(start: Vec<f64>, time_step: f64, steps: usize) -> Self {
-        Self { start, time_step, steps, timing: Timing::Causal, process_noise: None }
+        Self {
+            start,
+            time_step,
+            steps,
+            timing: Timing::Causal,
+            process_noise: None,
+            state_noise: None,
+            integrator: Integrator::Euler,
+        }
     }
 
     /// Checks the settings for a plant of these sizes, as a run does first.
@@ -62,6 +94,16 @@ impl Simulation {
         check::positive("time_step", self.time_step)?;
         let deviation = self.process_noise.as_ref().map_or(0.0, |noise| noise.deviation);
         check::non_negative("process_noise", deviation)?;
+        if let Some(StateNoise { position, velocity, .. }) = self.state_noise {
+            [position, velocity]
+                .into_iter()
+                .try_for_each(|bound| check::non_negative("state_noise", bound))?;
+            if self.timing == Timing::Original {
+                return Err(Error::Unsupported(
+                    "differencing needs the next state, so it cannot have the original timing",
+                ));
+            }
+        }
         check::length("start", self.start.len(), sizes.states())?;
         check::rows_within("start", &self.start, sizes.states(), DIVERGED)?;
         Ok(())
@@ -101,18 +143,29 @@ impl Simulation {
         reference_model.check(sizes)?;
         controller.check(sizes, self.time_step)?;
         let states = sizes.states();
-        let mut storage = vec![0.0; 6 * states + sizes.inputs + 2 * sizes.drifts];
+        let mut storage = vec![0.0; 11 * states + 2 * sizes.inputs + 3 * sizes.drifts];
         let (state, rest) = storage.split_at_mut(states);
         let (rate, rest) = rest.split_at_mut(states);
         let (next, rest) = rest.split_at_mut(states);
         let (reference, rest) = rest.split_at_mut(states);
         let (reference_rate, rest) = rest.split_at_mut(states);
         let (error, rest) = rest.split_at_mut(states);
+        let (measured, rest) = rest.split_at_mut(states);
+        let (next_measured, rest) = rest.split_at_mut(states);
+        let (measured_error, rest) = rest.split_at_mut(states);
+        let (scratch, rest) = rest.split_at_mut(2 * states);
         let (input, rest) = rest.split_at_mut(sizes.inputs);
+        let (last_input, rest) = rest.split_at_mut(sizes.inputs);
+        let (later_drift, rest) = rest.split_at_mut(sizes.drifts);
         let (drift, prediction) = rest.split_at_mut(sizes.drifts);
         state.copy_from_slice(&self.start);
         reference.copy_from_slice(&self.start);
         let mut noise = self.process_noise.clone();
+        let mut state_noise = self.state_noise.clone();
+        let is_exact =
+            noise.is_none() && state_noise.is_none() && self.integrator == Integrator::Euler;
+        measured.copy_from_slice(state);
+        state_noise.iter_mut().for_each(|noise| noise.add(sizes.positions, measured));
         let mut totals = Totals::default();
 
         plant.drift_before_input(0, 0.0, state, drift).map_err(|cause| cause.at(0))?;
@@ -131,31 +184,58 @@ impl Simulation {
             }
 
             (0..states).for_each(|i| error[i] = reference[i] - state[i]);
+            (0..states).for_each(|i| measured_error[i] = reference[i] - measured[i]);
             reference_model.rate(step, reference, reference_rate);
             let start = Snapshot { step, time, state, reference, reference_rate, error };
+            let seen = Snapshot { state: measured, error: measured_error, ..start };
+            last_input.copy_from_slice(input);
             input.fill(0.0);
             prediction.fill(0.0);
-            controller.command(&start, input, prediction).map_err(failed)?;
+            controller.command(&seen, input, prediction).map_err(failed)?;
             plant.rate(time, state, input, rate, drift).map_err(|cause| cause.at(step))?;
-            let error_bound =
-                controller.error_bound(&start, input, plant.is_steady() && noise.is_none());
+            let error_bound = controller.error_bound(&seen, input, plant.is_steady() && is_exact);
             let taken = Step { start, input, drift, prediction, error_bound };
-            totals.add(&taken, sizes.positions);
+            totals.add(&taken, last_input, sizes.positions);
             record(&taken);
 
-            next.copy_from_slice(state);
-            add_scaled(next, self.time_step, rate);
+            let later_rate = |later: f64, state: &[f64], rate: &mut [f64]| {
+                plant.rate_within_step(time + later, state, input, rate, later_drift)
+            };
+            self.integrator
+                .advance((state, rate), self.time_step, later_rate, scratch, next)
+                .map_err(|cause| cause.at(step))?;
             if let Some(ProcessNoise { deviation, stream }) = &mut noise {
                 next.iter_mut().for_each(|x| *x += *deviation * stream.normal());
             }
             if !next.iter().all(|x| x.abs() <= DIVERGED) {
                 return Ok(Outcome::Diverged);
             }
+            next_measured.copy_from_slice(next);
+            if let Some(noise) = &mut state_noise {
+                noise.add(sizes.positions, next_measured);
+                for (drift, i) in drift.iter_mut().rev().zip((0..states).rev()) {
+                    *drift += (next_measured[i] - measured[i]) / self.time_step - rate[i];
+                }
+            }
             if self.timing == Timing::Causal && sensor.measure(step, drift) {
-                controller.observe(&Observation { state, drift, error }).map_err(failed)?;
+                controller
+                    .observe(&Observation { state: measured, drift, error: measured_error })
+                    .map_err(failed)?;
             }
             state.copy_from_slice(next);
-            add_scaled(reference, self.time_step, reference_rate);
+            measured.copy_from_slice(next_measured);
+            let later_rate = |_, state: &[f64], rate: &mut [f64]| {
+                reference_model.rate(step, state, rate);
+                Ok::<_, Error>(())
+            };
+            self.integrator.advance(
+                (reference, reference_rate),
+                self.time_step,
+                later_rate,
+                scratch,
+                next,
+            )?;
+            reference.copy_from_slice(next);
         }
         Ok(Outcome::Completed(totals.measures(self.steps, self.time_step)))
     }

@@ -1,55 +1,48 @@
 //! A wing-rock run from named settings, as a manifest or a script gives them.
 
 use base::check::{self, NoEffect};
-use control::SampleSensor;
+use control::{Faults, FaultySensor, Integrator, Scenario, Simulation};
 use serde::Deserialize;
 
-use crate::scenario::{Changing, Scenario};
+use crate::scenario::Changing;
 use crate::{
     AdaptiveElement, ElementError, Error, Matrix, Mrac, Observation, Plant, ProcessNoise, Pulse,
     Reference, Run, State, Stream, Timing, Vector, WingRock,
 };
 
-/// The settings of one wing-rock run. The defaults are the nominal run's. Those without a description
-/// are described at [`Mrac`], [`Reference`] and [`WingRock`].
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct FlightPlan {
-    pub timing: Timing,
-    /// The roll angle at the start.
-    pub angle0: f64,
-    /// The roll rate at the start.
-    pub rate0: f64,
-    /// A factor on the drift's weights.
-    pub drift_scale: f64,
-    pub drift_weights: [f64; 6],
-    pub input_gain: f64,
-    pub position_gain: f64,
-    pub velocity_gain: f64,
-    pub frequency: f64,
-    pub damping: f64,
-    /// The first step of each pulse of the command.
-    pub command_starts: Vec<usize>,
-    pub command_levels: Vec<f64>,
-    /// The length of a pulse.
-    pub command_steps: usize,
-    pub time_step: f64,
-    pub steps: usize,
-    pub process_noise: f64,
-    pub scenario: Scenario,
-    /// For `noisy`: the bound of the noise.
-    pub sample_noise: f64,
-    /// For `sparse`.
-    pub sample_every: usize,
-    /// For `stopped`, in seconds.
-    pub samples_until: f64,
-    /// For `changed`: when, and by what the drift is multiplied.
-    pub change_time: f64,
-    pub change_factor: f64,
-    /// For `offline`: the samples along each side of the grid, and how far it extends from 0.
-    pub training_side: usize,
-    pub training_reach: [f64; 2],
+control::settings_with_faults! {
+    /// The settings of one wing-rock run. The defaults are the nominal run's. Those without a description
+    /// are described at [`Mrac`], [`Reference`] and [`WingRock`].
+    #[derive(Clone, Debug, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    #[allow(missing_docs)]
+    pub struct FlightPlan {
+        pub timing: Timing,
+        /// The roll angle at the start.
+        pub angle0: f64,
+        /// The roll rate at the start.
+        pub rate0: f64,
+        /// A factor on the drift's weights.
+        pub drift_scale: f64,
+        pub drift_weights: [f64; 6],
+        pub input_gain: f64,
+        pub position_gain: f64,
+        pub velocity_gain: f64,
+        pub frequency: f64,
+        pub damping: f64,
+        /// The first step of each pulse of the command.
+        pub command_starts: Vec<usize>,
+        pub command_levels: Vec<f64>,
+        /// The length of a pulse.
+        pub command_steps: usize,
+        pub time_step: f64,
+        pub steps: usize,
+        pub process_noise: f64,
+        pub integrator: Integrator,
+        /// For `offline`: the samples along each side of the grid, and how far it extends from 0.
+        pub training_side: usize,
+        pub training_reach: [f64; 2],
+    }
 }
 
 /// A checked [`FlightPlan`], and the plant that it is flown on.
@@ -58,14 +51,16 @@ pub struct FlightPlan {
 pub struct Flight<P = WingRock> {
     pub plant: Changing<P>,
     pub mrac: Mrac<1>,
-    sensor: SampleSensor,
+    pub faults: Faults,
+    simulation: Simulation,
+    sensor: FaultySensor,
     training: Option<(State<1>, usize)>,
 }
 
 impl<P: Plant<1>> Flight<P> {
-    /// The most by which a sample is off.
+    /// The most by which a sample is off, unless it is a glitch.
     pub fn noise_bound(&self) -> f64 {
-        self.sensor.noise_bound
+        self.faults.noise(self.mrac.time_step).0
     }
 
     /// Teaches a learner what it is to know before the flight: a grid of exact samples, or nothing.
@@ -83,7 +78,15 @@ impl<P: Plant<1>> Flight<P> {
 
     /// Runs the loop.
     pub fn fly(&self, element: &mut dyn AdaptiveElement) -> Result<Run<1>, Error> {
-        self.mrac.simulate_sensed(&self.plant, &mut self.sensor.clone(), element)
+        let Simulation { integrator, state_noise, .. } = self.simulation.clone();
+        let simulation = Simulation { integrator, state_noise, ..self.mrac.simulation() };
+        self.mrac.run(
+            &simulation,
+            &self.plant,
+            self.faults.actuator_limit(),
+            &mut self.sensor.clone(),
+            element,
+        )
     }
 }
 
@@ -117,14 +120,9 @@ impl Default for FlightPlan {
             time_step: mrac.time_step,
             steps: mrac.steps,
             process_noise: 0.0,
-            scenario: Scenario::Exact,
-            sample_noise: 0.5,
-            sample_every: 20,
-            samples_until: 30.0,
-            change_time: 25.0,
-            change_factor: 2.0,
             training_side: 100,
             training_reach: [5.0, 7.0],
+            ..Self::with_faults(Faults::default())
         }
     }
 }
@@ -132,18 +130,13 @@ impl Default for FlightPlan {
 impl FlightPlan {
     /// The settings of the scenarios that it does not have, and of pulses if it has none.
     pub fn ineffective_settings(&self) -> Vec<NoEffect> {
-        let is = |scenario| self.scenario == scenario;
+        let is = |scenario| self.scenario.has(scenario);
         let ineffective = NoEffect::among([
-            ("sample_noise", is(Scenario::Noisy), "scenario='noisy'"),
-            ("sample_every", is(Scenario::Sparse), "scenario='sparse'"),
-            ("samples_until", is(Scenario::Stopped), "scenario='stopped'"),
-            ("change_time", is(Scenario::Changed), "scenario='changed'"),
-            ("change_factor", is(Scenario::Changed), "scenario='changed'"),
             ("training_side", is(Scenario::Offline), "scenario='offline'"),
             ("training_reach", is(Scenario::Offline), "scenario='offline'"),
             ("command_steps", !self.command_starts.is_empty(), "`command_starts`"),
         ]);
-        ineffective.collect()
+        self.faults().ineffective_settings().into_iter().chain(ineffective).collect()
     }
 
     /// Checks the settings. `stream` gives the random stream of a name.
@@ -158,33 +151,26 @@ impl FlightPlan {
         plant: P,
         stream: impl Fn(&str) -> Stream,
     ) -> Result<Flight<P>, Error> {
-        check::finite("change_time", self.change_time)?;
-        check::finite("change_factor", self.change_factor)?;
+        let faults = self.faults();
+        faults.validate()?;
         check::count("training_side", self.training_side, 2, 2000)?;
-        let change =
-            (self.scenario == Scenario::Changed).then_some((self.change_time, self.change_factor));
-        let plant = Changing { plant, change };
+        let plant = Changing { plant, change: faults.change() };
         let mrac = self.mrac(stream("process noise"))?;
-        let training = (self.scenario == Scenario::Offline)
+        let state_noise = faults.noise_on_state(&stream);
+        let simulation =
+            Simulation { integrator: self.integrator, state_noise, ..mrac.simulation() };
+        simulation.validate(control::Sizes {
+            positions: 1,
+            velocities: 1,
+            inputs: 1,
+            drifts: 1,
+        })?;
+        let training = self
+            .scenario
+            .has(Scenario::Offline)
             .then(|| (self.training_reach.into(), self.training_side));
-        Ok(Flight { plant, mrac, sensor: self.sensor(stream("sample noise"))?, training })
-    }
-
-    fn sensor(&self, stream: Stream) -> Result<SampleSensor, Error> {
-        check::non_negative("sample_noise", self.sample_noise)?;
-        check::non_negative("samples_until", self.samples_until)?;
-        check::count("sample_every", self.sample_every, 1, usize::MAX)?;
-        let mut sensor = SampleSensor { noise_bound: 0.0, every: 1, until: usize::MAX, stream };
-        match self.scenario {
-            Scenario::Noisy => sensor.noise_bound = self.sample_noise,
-            Scenario::Sparse => sensor.every = self.sample_every,
-            Scenario::Stopped => {
-                sensor.until = (self.samples_until / self.time_step).round() as usize
-            }
-            Scenario::Offline => sensor.until = 0,
-            Scenario::Exact | Scenario::Changed => {}
-        }
-        Ok(sensor)
+        let sensor = faults.sensor(self.time_step, &stream);
+        Ok(Flight { plant, mrac, faults, simulation, sensor, training })
     }
 
     fn wing(&self) -> Result<WingRock, Error> {

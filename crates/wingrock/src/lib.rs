@@ -18,8 +18,8 @@ mod scenario;
 pub use aircraft::WingRock;
 pub use control::{
     self, AdaptiveElement, Error, ErrorDynamics, Failure as ElementError, Hold, InputError,
-    Measures, Observation, Outcome, Pd, ProcessNoise, Sensor, Stream, Timing, nalgebra,
+    Measures, Observation, Outcome, Pd, ProcessNoise, Scenario, Sensor, Stream, Timing, nalgebra,
 };
 pub use fixed::{Matrix, Mrac, Plant, Pulse, Reference, Run, State, Step, Vector};
 pub use flight::{Flight, FlightPlan, grid};
-pub use scenario::{Aircraft, Changing, Scenario};
+pub use scenario::{Aircraft, Changing};

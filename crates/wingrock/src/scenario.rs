@@ -1,27 +1,6 @@
-//! What may differ from the paper's ideal flight: the samples, and a drift that changes.
-
-use serde::Deserialize;
+//! A drift that changes during a flight.
 
 use crate::{Matrix, Plant, State, Vector, WingRock};
-
-/// One departure at a time, so that a list of them makes a study.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Scenario {
-    /// Every step has an exact sample.
-    #[default]
-    Exact,
-    /// Samples have uniform noise.
-    Noisy,
-    /// There is a sample only at regular intervals.
-    Sparse,
-    /// No step has a sample after some time.
-    Stopped,
-    /// The drift is multiplied from some time on.
-    Changed,
-    /// The learner is given a grid of samples beforehand, and none in flight.
-    Offline,
-}
 
 /// A plant whose drift may be multiplied from some time on.
 #[derive(Clone, Debug)]

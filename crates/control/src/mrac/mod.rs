@@ -10,7 +10,7 @@ use crate::plant::MAX_SIZE;
 use crate::{Controller, Error, Failure, InputError, Observation, Sizes, Snapshot};
 pub use bounds::ErrorDynamics;
 use bounds::RunningBound;
-pub use element::{AdaptiveElement, Hold, Pd};
+pub use element::{AdaptiveElement, Hold, Pd, Pid};
 
 /// The feedback gains: two square matrices, row by row.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +84,7 @@ impl Controller for Mrac<'_> {
         input: &mut [f64],
         prediction: &mut [f64],
     ) -> Result<(), Failure> {
+        self.element.track(now.error, self.time_step);
         self.element.predict(now.state, prediction)?;
         let degrees = input.len();
         let (position, velocity) = now.error.split_at(degrees);

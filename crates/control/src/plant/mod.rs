@@ -72,6 +72,18 @@ pub trait Plant {
         drift: &mut [f64],
     ) -> Result<(), PlantError>;
 
+    /// As [`rate`](Self::rate), later in the same step, for an integrator of higher order.
+    fn rate_within_step(
+        &mut self,
+        time: f64,
+        state: &[f64],
+        input: &[f64],
+        rate: &mut [f64],
+        drift: &mut [f64],
+    ) -> Result<(), PlantError> {
+        self.rate(time, state, input, rate, drift)
+    }
+
     /// Writes the drift at a new state while the last input still acts, or none does at step 0.
     /// [`Timing::Original`](crate::Timing::Original) samples this. A plant with no drift needs none.
     fn drift_before_input(

@@ -47,6 +47,9 @@ pub struct Linearised<'a, P: ?Sized> {
     /// The last `u`.
     input: Vec<f64>,
     inverter: Inverter,
+    input_limit: Option<f64>,
+    /// The last `u` was cut to that limit.
+    is_saturated: bool,
 }
 
 #[inline(always)]
@@ -68,7 +71,36 @@ impl<'a, P: SecondOrderPlant + ?Sized> Linearised<'a, P> {
             knowledge: Knowledge::default(),
             input: vec![0.0; degrees],
             inverter: Inverter::new(degrees),
+            input_limit: None,
+            is_saturated: false,
         })
+    }
+
+    /// Keeps each entry of `u` within a limit, if one is given. The acceleration that this takes away is no part
+    /// of the drift, since the controller knows what its actuator did.
+    pub fn with_input_limit(self, input_limit: Option<f64>) -> Self {
+        Self { input_limit, ..self }
+    }
+
+    /// Evaluates the plant, and writes `ẋ` and `ã` under the last `u`.
+    fn rate_under_last_input(
+        &mut self,
+        time: f64,
+        state: &[f64],
+        rate: &mut [f64],
+        drift: &mut [f64],
+    ) -> Result<(), PlantError> {
+        self.evaluate(time, state)?;
+        self.write_drift(drift);
+        let degrees = self.plant.degrees();
+        let terms = split(&mut self.terms, degrees);
+        for i in 0..degrees {
+            rate[i] = state[degrees + i];
+            rate[degrees + i] = terms.believed_drift[i]
+                + row_times(terms.believed_input_gain, i, &self.input)
+                + drift[i];
+        }
+        Ok(())
     }
 
     /// Evaluates the plant, and leaves `a − â` in place of `a`, `b − b̂` in place of `b`, and in place of
@@ -136,12 +168,31 @@ impl<P: SecondOrderPlant + ?Sized> Plant for Linearised<'_, P> {
         for (row, input) in self.input[..degrees].iter_mut().enumerate() {
             *input = row_times(inverse, row, demand);
         }
+        if let Some(limit) = self.input_limit {
+            self.is_saturated = self.input.iter().any(|input| input.abs() > limit);
+            if self.is_saturated {
+                self.input.iter_mut().for_each(|input| *input = input.max(-limit).min(limit));
+                return self.rate_under_last_input(time, state, rate, drift);
+            }
+        }
         self.write_drift(drift);
         for i in 0..degrees {
             rate[i] = state[degrees + i];
             rate[degrees + i] = pseudo_control[i] + drift[i];
         }
         Ok(())
+    }
+
+    /// The actuator holds `u`, and not `ν`.
+    fn rate_within_step(
+        &mut self,
+        time: f64,
+        state: &[f64],
+        _pseudo_control: &[f64],
+        rate: &mut [f64],
+        drift: &mut [f64],
+    ) -> Result<(), PlantError> {
+        self.rate_under_last_input(time, state, rate, drift)
     }
 
     #[inline(always)]
@@ -162,6 +213,6 @@ impl<P: SecondOrderPlant + ?Sized> Plant for Linearised<'_, P> {
 
     #[inline(always)]
     fn is_steady(&self) -> bool {
-        self.knowledge.is_steady && !self.knowledge.has_believed_gain
+        self.knowledge.is_steady && !self.knowledge.has_believed_gain && !self.is_saturated
     }
 }

@@ -120,10 +120,22 @@ impl<const M: usize> Mrac<M> {
         sensor: &mut dyn Sensor,
         element: &mut dyn AdaptiveElement,
     ) -> Result<Run<M>, Error> {
+        self.run(&self.simulation(), plant, None, sensor, element)
+    }
+
+    /// Runs a variant of its [`simulation`](Self::simulation), with any limit on the actuator.
+    pub(crate) fn run(
+        &self,
+        simulation: &Simulation,
+        plant: &impl Plant<M>,
+        input_limit: Option<f64>,
+        sensor: &mut dyn Sensor,
+        element: &mut dyn AdaptiveElement,
+    ) -> Result<Run<M>, Error> {
         self.validate()?;
         let mut steps = Vec::with_capacity(self.steps);
-        let outcome = self.simulation().run_with(
-            &mut Linearised::new(&OnSlices(plant))?,
+        let outcome = simulation.run_with(
+            &mut Linearised::new(&OnSlices(plant))?.with_input_limit(input_limit),
             &self.reference_model(),
             sensor,
             &mut control::Mrac::new(&self.gains(), self.time_step, element)?,
@@ -152,7 +164,11 @@ impl<const M: usize> Mrac<M> {
     pub fn simulation(&self) -> Simulation {
         let Self { time_step, steps, timing, .. } = *self;
         let start = self.start.as_slice().to_vec();
-        Simulation { start, time_step, steps, timing, process_noise: self.process_noise.clone() }
+        Simulation {
+            timing,
+            process_noise: self.process_noise.clone(),
+            ..Simulation::new(start, time_step, steps)
+        }
     }
 
     /// Its reference, in the terms of [`control`].
