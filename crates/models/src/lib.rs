@@ -39,7 +39,9 @@ pub mod validation;
 pub use base::{Progress, UNWATCHED};
 pub use data::{Data, MAX_INPUTS, MAX_VALUES, Metadata, check_size};
 pub use dynamics::LagChoice;
-pub use elements::{Element, LackiElement, OnlineGpElement, RbfnElement};
+pub use elements::{
+    AutoElement, Element, LackiElement, ObserverElement, OnlineGpElement, PidElement, RbfnElement,
+};
 pub use error::Error;
 pub use fitted::{Constants, Envelope, EnvelopeKind, Fitted, Hyperparameters, Summary};
 pub use kernels::{Scaling, gather, range};

@@ -1,8 +1,7 @@
 //! Kinky inference as an adaptive element.
 
-use base::check;
+use adaptive::Enclosure;
 use control::{AdaptiveElement, Failure, Observation};
-use ki::{Learner, Prediction};
 use runtime::function::Rule;
 use serde::Deserialize;
 
@@ -29,24 +28,14 @@ pub struct LackiElement {
     pub true_within: Option<Vec<f64>>,
 }
 
-/// The constant and the noise bound that the user declared to be true, and the box on which they are.
-struct DeclaredBounds {
-    limits: Vec<f64>,
-    lipschitz: f64,
-    noise_bound: f64,
-}
-
-pub(crate) struct Lacki {
-    learner: Learner,
-    predictions: Vec<Prediction>,
-    /// Dropped for good once a sample is outside the box or contradicts them, since the envelope may
-    /// then be false.
-    declared_bounds: Option<DeclaredBounds>,
+pub(super) struct Lacki {
+    enclosure: Enclosure,
     error_bound: f64,
 }
 
 impl LackiElement {
-    pub(crate) fn build(&self, degrees: usize, steps: usize) -> Result<Lacki, Error> {
+    /// It has room for so many `steps`.
+    pub(super) fn enclosure(&self, degrees: usize, steps: usize) -> Result<Enclosure, Error> {
         let Self { lipschitz0, fixed, noise_bound, threshold, norm, budget, window, .. } = *self;
         let exponent = self.exponent.unwrap_or(1.0);
         let weights = self.weights.clone();
@@ -64,49 +53,26 @@ impl LackiElement {
         };
         let mut learner = rule.learner(&rule.settings(2 * degrees)?.outputs(degrees))?;
         learner.reserve(steps)?;
-        if let Some(limits) = &self.true_within {
-            check::row("`true_within`", limits, 2 * degrees)?;
-        }
-        let declared_bounds = self.true_within.clone().map(|limits| DeclaredBounds {
-            limits,
-            lipschitz: lipschitz0,
-            noise_bound: noise_bound.max(0.5 * threshold.unwrap_or(0.0)),
-        });
-        let predictions = vec![Prediction::default(); degrees];
-        Ok(Lacki { learner, predictions, declared_bounds, error_bound: f64::INFINITY })
+        Ok(Enclosure::new(learner, self.true_within.as_deref())?)
     }
-}
 
-impl Lacki {
-    /// Whether a state is in the declared box, and no sample has contradicted the declared bounds by
-    /// more than rounding does.
-    fn assumptions_hold(&self, state: &[f64]) -> bool {
-        let is_within = |learnt: f64, declared: f64| learnt <= declared * (1.0 + 1e-9) + 1e-12;
-        self.declared_bounds.as_ref().is_some_and(|declared| {
-            state.iter().zip(&declared.limits).all(|(x, limit)| x.abs() <= *limit)
-                && is_within(self.learner.lipschitz(), declared.lipschitz)
-                && is_within(self.learner.noise_bound(), declared.noise_bound)
-        })
+    pub(super) fn build(&self, degrees: usize, steps: usize) -> Result<Lacki, Error> {
+        Ok(Lacki { enclosure: self.enclosure(degrees, steps)?, error_bound: f64::INFINITY })
     }
 }
 
 impl AdaptiveElement for Lacki {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), Failure> {
-        self.learner.predict_next(state, &mut self.predictions)?;
-        drift.iter_mut().zip(&self.predictions).for_each(|(drift, at)| *drift = at.value);
-        let errors =
-            self.predictions.iter().map(|at| (at.ceiling - at.value).max(at.value - at.floor));
-        self.error_bound =
-            if self.assumptions_hold(state) { errors.fold(0.0, f64::max) } else { f64::INFINITY };
+        drift
+            .iter_mut()
+            .zip(self.enclosure.predict(state)?)
+            .for_each(|(drift, at)| *drift = at.value);
+        self.error_bound = self.enclosure.error_bound(drift.iter().copied());
         Ok(())
     }
 
     fn observe(&mut self, observation: &Observation<'_>) -> Result<(), Failure> {
-        self.learner.insert(observation.state, observation.drift)?;
-        if !self.assumptions_hold(observation.state) {
-            self.declared_bounds = None;
-        }
-        Ok(())
+        Ok(self.enclosure.observe(observation.state, observation.drift)?)
     }
 
     fn error_bound(&self) -> f64 {
@@ -114,6 +80,6 @@ impl AdaptiveElement for Lacki {
     }
 
     fn learnt(&self) -> Vec<(&'static str, f64)> {
-        vec![("lipschitz", self.learner.lipschitz())]
+        vec![("lipschitz", self.enclosure.learner().lipschitz())]
     }
 }

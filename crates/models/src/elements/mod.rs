@@ -1,20 +1,30 @@
 //! The learners as adaptive elements of the MRAC loop.
 
+mod auto;
 mod kinky;
+mod rivals;
 
-use control::{AdaptiveElement, Failure, Gains, Hold, Observation, Pd, Simulation};
+use control::{AdaptiveElement, Failure, Faults, Gains, Hold, Observation, Pd, Simulation};
 use gp_baseline::{Dropping, Kernel, OnlineGp, OnlineSettings, Shape};
 use rbfn_baseline::{AdaptiveLaw, LawSettings, Network};
 use serde::Deserialize;
 use wingrock::{Flight, Mrac, Plant};
 
 use crate::{Error, NoSettings};
+pub use auto::AutoElement;
 pub use kinky::LackiElement;
+pub use rivals::{ObserverElement, PidElement};
 
 /// The adaptive elements. A variant's name, in lower case, is its `kind` in a manifest.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Element {
+    /// A memory and observers together. It needs no settings.
+    Auto(AutoElement),
+    /// A disturbance observer.
+    Observer(ObserverElement),
+    /// Integral action, which uses no samples.
+    Pid(PidElement),
     /// No adaptation.
     Pd(NoSettings),
     /// Repeats the last drift seen.
@@ -28,17 +38,27 @@ pub enum Element {
 }
 
 impl Element {
-    /// A learner for a flight. One that can use the samples' noise bound is told it.
+    /// A learner for a flight, [told of](Self::told_of) its faults.
     pub fn build_for(
-        mut self,
+        self,
         flight: &Flight<impl Plant<1>>,
     ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
+        self.told_of(&flight.faults, flight.mrac.time_step)?.build(&flight.mrac)
+    }
+
+    /// The settings for a loop with these faults. LACKI and the GP allow for the samples' noise, and a rival takes the
+    /// gains that were tuned for the scenario. `auto` is told nothing, unless it is to give a guarantee.
+    pub fn told_of(mut self, faults: &Faults, time_step: f64) -> Result<Self, Error> {
+        let (noise_bound, noise_variance) = faults.noise(time_step);
         match &mut self {
-            Self::Lacki(lacki) => lacki.noise_bound += flight.noise_bound(),
-            Self::Gp(gp) => gp.noise_variance += flight.noise_bound().powi(2) / 3.0,
+            Self::Lacki(lacki) => lacki.noise_bound += noise_bound,
+            Self::Auto(auto) if auto.true_within.is_some() => auto.noise_bound += noise_bound,
+            Self::Gp(gp) => gp.noise_variance += noise_variance,
+            Self::Observer(observer) => observer.tune_for(faults.scenario)?,
+            Self::Pid(pid) => pid.tune_for(faults.scenario)?,
             _ => {}
         }
-        self.build(&flight.mrac)
+        Ok(self)
     }
 
     /// A learner with no samples yet, for this loop.
@@ -57,6 +77,9 @@ impl Element {
     ) -> Result<Box<dyn AdaptiveElement + Send>, Error> {
         let degrees = gains.degrees()?;
         Ok(match self {
+            Self::Auto(settings) => Box::new(settings.build(degrees)?),
+            Self::Observer(settings) => Box::new(settings.build(degrees)?),
+            Self::Pid(settings) => Box::new(settings.build(gains)?),
             Self::Pd(_) => Box::new(Pd),
             Self::Hold(_) => Box::new(Hold::default()),
             Self::Lacki(settings) => Box::new(settings.build(degrees, simulation.steps)?),

@@ -73,7 +73,10 @@ impl Fitted {
         safe_above: Option<f64>,
     ) -> Result<Suggestion, Error> {
         if self.paper_rule().is_some_and(|kinky| kinky.rule().budget.is_some()) {
-            return Err(Error::Needs("suggest", "a model without a budget, which could drop the sample and ask for it again"));
+            return Err(Error::Needs(
+                "suggest",
+                "a model without a budget, which could drop the sample and ask for it again",
+            ));
         }
         Ok(self.index_for("suggest")?.suggest(low, high, goal, safe_above)?)
     }
