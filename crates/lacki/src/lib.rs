@@ -11,12 +11,12 @@
 //!
 //! A [`Recipe`] chooses another [`Method`], and takes what you know about the function. A [`TableModel`] is
 //! what a model file holds, and gives a [`Stepper`] for a real-time loop. [`ki`] has the paper's learners by
-//! themselves, and [`control`] simulates a loop around them.
+//! themselves, [`adaptive`] and [`predictive`] control with them, and [`control`] and [`plants`] simulate the loop.
 //!
 //! The default feature `command` builds the `lacki` command. A library that turns it off compiles far less.
 
 pub use models::*;
-pub use {control, ki, runtime};
+pub use {adaptive, control, ki, plants, predictive, runtime};
 
 /// Fits the method `auto` to samples of this many inputs, given row by row.
 pub fn fit(inputs: &[f64], dimension: usize, outputs: &[f64]) -> Result<Fitted, Error> {

@@ -85,7 +85,12 @@ impl Predict {
             }
         } else {
             self.coverage.note_limits(&model)?;
-            for (fit, target) in model.fits.iter().zip(&schema.targets).filter(|(fit, _)| fit.contradictions().is_refuted) {
+            for (fit, target) in model
+                .fits
+                .iter()
+                .zip(&schema.targets)
+                .filter(|(fit, _)| fit.contradictions().is_refuted)
+            {
                 note_contradictions(target, fit, by_order);
             }
             Answers::OneStep {

@@ -75,7 +75,10 @@ impl Region {
             let (name, ends) = side(&entry).ok_or_else(|| {
                 anyhow!("--box {entry}: expected a column and its ends, such as angle=-0.5..0.5")
             })?;
-            ensure!(ends[0] <= ends[1], "--box {entry}: the low end is above the high one; a periodic input may run past its period, as in 350..370");
+            ensure!(
+                ends[0] <= ends[1],
+                "--box {entry}: the low end is above the high one; a periodic input may run past its period, as in 350..370"
+            );
             let found = features_named(&model.schema, name);
             ensure!(
                 !found.is_empty(),
