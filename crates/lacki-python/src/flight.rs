@@ -15,10 +15,10 @@ use crate::{refused, settings};
 
 type Named = Vec<(&'static str, f64)>;
 /// A row for each step, the measures unless it diverged, and the learnt values.
-type Record<A> = (A, Option<Named>, Named);
+pub type Record<A> = (A, Option<Named>, Named);
 
 /// A Python object with `predict` and `observe`.
-struct PythonElement<'a, 'py>(&'a Bound<'py, PyAny>);
+pub struct PythonElement<'a, 'py>(pub &'a Bound<'py, PyAny>);
 
 impl AdaptiveElement for PythonElement<'_, '_> {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
@@ -26,8 +26,14 @@ impl AdaptiveElement for PythonElement<'_, '_> {
         let answer =
             self.0.call_method1(intern!(py, "predict"), (PyArray1::from_slice(py, state),))?;
         let number = answer.extract().or_else(|_| answer.call_method0("item")?.extract());
-        drift[0] =
-            number.map_err(|_| format!("`predict` must return one number, not {answer:?}"))?;
+        let numbers = number.map(|number| vec![number]).or_else(|_| answer.extract());
+        let wanted =
+            if drift.len() == 1 { "one number".into() } else { format!("{} numbers", drift.len()) };
+        let numbers: Vec<f64> = numbers
+            .ok()
+            .filter(|numbers| numbers.len() == drift.len())
+            .ok_or_else(|| format!("`predict` must return {wanted}, not {answer:?}"))?;
+        drift.copy_from_slice(&numbers);
         Ok(())
     }
 
@@ -35,13 +41,19 @@ impl AdaptiveElement for PythonElement<'_, '_> {
         let py = self.0.py();
         let [state, error] =
             [observation.state, observation.error].map(|x| PyArray1::from_slice(py, x));
-        self.0.call_method1(intern!(py, "observe"), (state, observation.drift[0], error))?;
+        match observation.drift {
+            &[drift] => self.0.call_method1(intern!(py, "observe"), (state, drift, error))?,
+            drifts => self.0.call_method1(
+                intern!(py, "observe"),
+                (state, PyArray1::from_slice(py, drifts), error),
+            )?,
+        };
         Ok(())
     }
 }
 
 /// A built-in learner that gives up after an interrupt.
-struct Interruptible<'a>(Box<dyn AdaptiveElement + Send>, Progress<'a>);
+pub struct Interruptible<'a>(pub Box<dyn AdaptiveElement + Send>, pub Progress<'a>);
 
 impl Interruptible<'_> {
     fn element(&mut self) -> Result<&mut dyn AdaptiveElement, ElementError> {
@@ -58,6 +70,10 @@ impl AdaptiveElement for Interruptible<'_> {
         self.element()?.observe(observation)
     }
 
+    fn track(&mut self, error: &[f64], time_step: f64) {
+        self.0.track(error, time_step);
+    }
+
     fn error_bound(&self) -> f64 {
         self.0.error_bound()
     }
@@ -67,15 +83,25 @@ impl AdaptiveElement for Interruptible<'_> {
     }
 }
 
-/// An exception in the user's learner reaches the user as it was raised.
-fn fly(flight: &Flight, element: &mut dyn AdaptiveElement) -> PyResult<Record<Array2<f64>>> {
-    let raised =
-        |cause: ElementError| cause.downcast::<PyErr>().map_or_else(refused, |error| *error);
-    flight.train(element).map_err(raised)?;
-    let run = flight.fly(element).map_err(|error| match error {
-        wingrock::Error::Element { cause, .. } if cause.is::<PyErr>() => raised(cause),
+/// An exception in the user's learner or plant reaches the user as it was raised.
+pub fn raised(error: wingrock::Error) -> PyErr {
+    match error {
+        wingrock::Error::Element { cause, .. } | wingrock::Error::Plant { cause, .. }
+            if cause.is::<PyErr>() =>
+        {
+            raised_by(cause)
+        }
         other => refused(other),
-    })?;
+    }
+}
+
+fn raised_by(cause: ElementError) -> PyErr {
+    cause.downcast::<PyErr>().map_or_else(refused, |error| *error)
+}
+
+fn fly(flight: &Flight, element: &mut dyn AdaptiveElement) -> PyResult<Record<Array2<f64>>> {
+    flight.train(element).map_err(raised_by)?;
+    let run = flight.fly(element).map_err(raised)?;
     let row = |&Step { time, state, reference, drift, prediction, pseudo_control, error_bound }: &Step<1>| {
         let bound = error_bound.unwrap_or(f64::INFINITY);
         [time, state[0], state[1], reference[0], reference[1], drift[0], prediction[0], pseudo_control[0], bound]

@@ -4,7 +4,9 @@ mod columns;
 mod dynamics;
 mod flight;
 mod model;
+mod predictive;
 mod regions;
+mod tracking;
 mod work;
 
 use pyo3::exceptions::PyValueError;
@@ -61,7 +63,13 @@ mod _native {
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
+    use crate::predictive::{
+        Controller, PlantModel, constrained_defaults, constrained_step, integrate, regulate,
+    };
+    #[pymodule_export]
     use crate::regions::{Minimiser, range_bounds, suggest};
+    #[pymodule_export]
+    use crate::tracking::{DriftLearner, track, tracking_defaults};
 
     #[pymodule_export]
     const FEW_ROWS: usize = models::FEW_ROWS;

@@ -9,7 +9,7 @@ import lacki
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/python.md", "docs/dynamics.md", "docs/guarantees.md", "docs/pendulum.md"],
+    ["README.md", "docs/python.md", "docs/dynamics.md", "docs/guarantees.md", "docs/pendulum.md", "docs/adaptive-tutorial.md", "docs/predictive-tutorial.md"],
 )
 def test_the_examples_run(page, root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -21,7 +21,7 @@ def test_the_examples_run(page, root, tmp_path, monkeypatch):
     runpy.run_path("examples.py")
 
 
-@pytest.mark.parametrize("module", [lacki, lacki.wingrock])
+@pytest.mark.parametrize("module", [lacki, lacki.control, lacki.wingrock])
 def test_the_docstrings_hold(module):
     result = doctest.testmod(module)
     assert result.attempted > 0 and result.failed == 0

@@ -29,7 +29,8 @@ def test_a_built_in_learner_gives_the_stored_result(root):
     stored = pd.read_parquet(root / "results/wingrock-nominal.parquet")
     stored = stored.query("timing == 'original' and method == 'rbfn'").iloc[0]
     run = wingrock.simulate("rbfn", timing="original")
-    assert len(run.measures) == 8 and run.measures == stored[list(run.measures)].to_dict()
+    papers = {name: value for name, value in run.measures.items() if name != "command_jitter"}
+    assert len(papers) == 8 and papers == stored[list(papers)].to_dict()
     assert run.steps["angle"][0] == 3 and len(run.steps["time"]) == 10_001
 
 

@@ -4,11 +4,13 @@ mod bounds;
 mod errors;
 mod gl;
 mod plots;
+mod predictive;
 mod regression;
 mod scoring;
 mod table;
 mod theory;
 mod tightness;
+mod tracking;
 mod wingrock;
 
 use harness::Study;
@@ -19,6 +21,8 @@ pub use scoring::{MEASURES, score};
 pub static STUDIES: &[&dyn Study] = &[
     &regression::RegressionStudy,
     &wingrock::WingRockStudy,
+    &tracking::TrackingStudy,
+    &predictive::PredictiveStudy,
     &gl::GlStudy,
     &theory::TheoryStudy,
     &bounds::BoundsStudy,

@@ -10,13 +10,13 @@ const MAX_POINTS: usize = 500;
 /// One colour for each method throughout. Other labels cycle through the unused colours.
 pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
     const FIXED: [(&[&str], Colour); 9] = [
-        (&["lacki"], Colour::BLUE),
-        (&["gp"], Colour::VERMILLION),
-        (&["rbfn", "gl"], Colour::GREEN),
+        (&["lacki", "tube"], Colour::BLUE),
+        (&["gp", "nominal"], Colour::VERMILLION),
+        (&["rbfn", "gl", "observer", "true-model"], Colour::GREEN),
         (&["hold", "gl-5-fold"], Colour::PURPLE),
         (&["gp2", "gp-oldest", "gl-hold-out", "gp-tuned"], Colour::ORANGE),
         (&["lacki2", "lacki-wide", "lacki-budget"], Colour::SKY),
-        (&["linear", "pd", "gl-theory"], Colour::GREY),
+        (&["linear", "pd", "pid", "gl-theory"], Colour::GREY),
         (&["gl-gcv", "auto"], Colour::BLACK),
         (&["gp-default", "lacki-window"], Colour::BROWN),
     ];

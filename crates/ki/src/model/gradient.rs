@@ -128,7 +128,10 @@ impl<F: Real> Model<F> {
 
     fn slope_limits(&self, input: usize) -> (f64, f64) {
         let geometry = &self.tree.geometry;
-        let steepest = match self.has_given_constant() && geometry.metric.is_none() && geometry.exponent == F::one() {
+        let steepest = match self.has_given_constant()
+            && geometry.metric.is_none()
+            && geometry.exponent == F::one()
+        {
             true => self.lipschitz().into() * geometry.inputs[input].weight.into(),
             false => F::LIMIT,
         };

@@ -6,7 +6,7 @@
 array([0.5])
 """
 
-from . import wingrock
+from . import control, wingrock
 from ._dynamic import DynamicModel
 from ._kinky import KinkyRegressor
 from ._load import load
@@ -34,6 +34,7 @@ __all__ = [
     "RangeBounds",
     "RefutedError",
     "__version__",
+    "control",
     "load",
     "minimise",
     "wingrock",

@@ -38,8 +38,8 @@ class Run:
     ----------
     status : {"completed", "diverged"}
     measures : dict
-        ``angle_rms``, ``angle_max``, ``angle_iae``, the same three of ``rate``, ``prediction_iae`` and
-        ``command_iae``, as in the result tables. A run that diverged has none.
+        ``angle_rms``, ``angle_max``, ``angle_iae``, the same three of ``rate``, ``prediction_iae``,
+        ``command_iae`` and ``command_jitter``, as in the result tables. A run that diverged has none.
     learnt : dict
         What a built-in learner reports, such as ``lipschitz``.
     steps : dict of arrays
@@ -51,6 +51,21 @@ class Run:
     measures: dict[str, float]
     learnt: dict[str, float]
     steps: dict[str, Array] = field(repr=False)
+
+
+def native_element(element: str | Mapping[str, Any] | AdaptiveElement) -> object:
+    """An element as the compiled half takes it."""
+    learner: object = element
+    if isinstance(element, str | Mapping):
+        own = {"kind": element} if isinstance(element, str) else plain(element)
+        if "kind" not in own:
+            raise ValueError("the element has no `kind`")
+        learner = {own.pop("kind"): own}
+    elif isinstance(element, type) or not isinstance(element, AdaptiveElement):
+        raise ValueError(
+            "the element must be a name, a dict, or an object with `predict` and `observe`"
+        )
+    return learner
 
 
 def simulate(
@@ -65,26 +80,18 @@ def simulate(
     Parameters
     ----------
     element : str, dict or AdaptiveElement
-        A built-in learner: "lacki", "gp", "rbfn", "hold" or "pd". A dict gives its ``kind`` and its
-        settings, as a manifest does. An exception in a learner of your own ends the run and is raised.
+        A built-in learner: "lacki", "auto", "observer", "pid", "gp", "rbfn", "hold" or "pd". A dict gives
+        its ``kind`` and its settings, as a manifest does. An exception in a learner of your own ends the run and is raised.
     seed, trial : int
         For the noise, which is then that of this trial of a manifest with this seed.
     **settings
         Those of a manifest of the kind ``wingrock``, such as ``angle0``, ``drift_scale``, ``steps``,
         ``timing`` and ``scenario``. The defaults are the nominal run's.
     """
-    learner: object = element
-    if isinstance(element, str | Mapping):
-        own = {"kind": element} if isinstance(element, str) else plain(element)
-        if "kind" not in own:
-            raise ValueError("the element has no `kind`")
-        learner = {own.pop("kind"): own}
-    elif isinstance(element, type) or not isinstance(element, AdaptiveElement):
-        raise ValueError(
-            "the element must be a name, a dict, or an object with `predict` and `observe`"
-        )
     if min(seed, trial) < 0:
         raise ValueError("`seed` and `trial` must be at least 0")
-    steps, measures, learnt = _native.simulate(learner, plain(settings), seed_of(seed), trial)
+    steps, measures, learnt = _native.simulate(
+        native_element(element), plain(settings), seed_of(seed), trial
+    )
     columns = dict(zip(_COLUMNS.split(), steps.T, strict=True))
     return Run("completed" if measures else "diverged", dict(measures or []), dict(learnt), columns)

@@ -8,12 +8,15 @@ use base::check::{self, NoEffect};
 use harness::{Cell, Job, Outcome, Study, StudyError, View, Worst};
 use models::Element;
 use serde::Deserialize;
-use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, Scenario, State, Step, grid};
+use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, State, Step, grid};
 
 use crate::errors::{keyed, keyed_flight};
-use timed::Timed;
+pub(crate) use robustness::scenarios;
+pub(crate) use timed::Timed;
 
 pub(crate) struct WingRockStudy;
+
+const JITTER: [&str; 3] = ["command_jitter", "Command jitter", "RMS step (deg/s²)"];
 
 /// What is recorded of a run. The other settings are the flight's.
 #[derive(Default, Deserialize)]
@@ -53,18 +56,11 @@ impl Study for WingRockStudy {
         let Ok((_, plan)) = cell.split_settings::<Recording, FlightPlan>() else {
             return true;
         };
-        plan.process_noise != 0.0 || (plan.scenario == Scenario::Noisy && plan.sample_noise != 0.0)
+        plan.process_noise != 0.0 || plan.faults().is_random()
     }
 
     fn worst(&self, measure: &str) -> Option<Worst> {
-        let is_cost = ["_rms", "_max", "_iae"].iter().any(|ending| measure.ends_with(ending));
-        match measure {
-            "least_bound_ratio" => Some(Worst::Lowest),
-            "recovered" => Some(Worst::Text("no")),
-            "angle_final" | "unbounded_steps" => Some(Worst::Highest),
-            _ if is_cost => Some(Worst::Highest),
-            _ => Worst::by_name(measure),
-        }
+        worst(measure)
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -89,10 +85,23 @@ impl Study for WingRockStudy {
             "recovery" => figures::recovery(results),
             "surface" => figures::surface(results),
             "bounds" => robustness::bounds(results),
-            "scenarios" => robustness::scenarios(results),
+            "scenarios" => scenarios(results, [figures::MEASURES[0], JITTER]),
             "region" => robustness::region(results),
             _ => figures::sweep(results),
         })
+    }
+}
+
+/// Which end of a measure of a run is the bad one.
+pub(crate) fn worst(measure: &str) -> Option<Worst> {
+    let is_cost =
+        ["_rms", "_max", "_iae", "_jitter"].iter().any(|ending| measure.ends_with(ending));
+    match measure {
+        "least_bound_ratio" => Some(Worst::Lowest),
+        "recovered" => Some(Worst::Text("no")),
+        "angle_final" | "unbounded_steps" => Some(Worst::Highest),
+        _ if is_cost => Some(Worst::Highest),
+        _ => Worst::by_name(measure),
     }
 }
 

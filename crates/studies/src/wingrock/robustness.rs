@@ -23,14 +23,14 @@ pub(super) fn bounds(results: &View<'_>) -> Figure {
 }
 
 /// A row of boxes for each scenario.
-pub(super) fn scenarios(results: &View<'_>) -> Figure {
+pub(crate) fn scenarios(results: &View<'_>, measures: [[&str; 3]; 2]) -> Figure {
     let mut panels = Vec::new();
     for scenario in results.values("scenario") {
         let mut groups = results.groups(&["scenario"]);
         groups
             .iter_mut()
             .for_each(|group| group.rows.retain(|row| row.get("scenario") == Some(scenario)));
-        for [measure, title, unit] in [super::figures::MEASURES[0], super::figures::MEASURES[2]] {
+        for [measure, title, unit] in measures {
             panels.push(boxes(
                 results,
                 &groups,

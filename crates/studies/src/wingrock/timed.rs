@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use wingrock::{AdaptiveElement, ElementError, Observation};
 
 /// An adaptive element with a stopwatch on each call.
-pub(super) struct Timed {
+pub(crate) struct Timed {
     element: Box<dyn AdaptiveElement + Send>,
     predictions: Stopwatch,
     updates: Stopwatch,
@@ -47,6 +47,10 @@ impl Timed {
 impl AdaptiveElement for Timed {
     fn predict(&mut self, state: &[f64], drift: &mut [f64]) -> Result<(), ElementError> {
         self.predictions.time(|| self.element.predict(state, drift))
+    }
+
+    fn track(&mut self, error: &[f64], time_step: f64) {
+        self.element.track(error, time_step);
     }
 
     fn observe(&mut self, observation: &Observation<'_>) -> Result<(), ElementError> {
