@@ -38,7 +38,7 @@ def steady_levels(flows: Array) -> Array:
 
 def ours(random: np.random.Generator) -> control.PredictiveController:
     levels = random.uniform(*DOMAIN, (10_000, 4))
-    flows = random.uniform(*np.transpose(FLOWS), (10_000, 2))
+    flows = random.uniform(0, [high for _, high in FLOWS], (10_000, 2))
     error = random.uniform(-1, 1, (10_000, 4)) * (NOISE + DISTURBANCE)
     steepest, flattest = (OUTFLOWS / (2 * np.sqrt(level)) for level in DOMAIN)
     from_above = np.diag(steepest[2:], 2)
@@ -94,9 +94,13 @@ def main() -> None:
         results: dict[str, list[list[float]]] = {"ours": [], "do-mpc": []}
         for trial in range(5):
             random = np.random.default_rng(trial)
-            steady = np.array([steady_levels(u) for u in random.uniform([0.8, 1], [2.4, 2.8], (500, 2))])
+            steady = np.array(
+                [steady_levels(u) for u in random.uniform([0.8, 1], [2.4, 2.8], (500, 2))]
+            )
             spread = np.abs(steady - np.mean(LEVELS)).max(axis=1)
-            reference = np.repeat(steady[spread < 0.15 if kind == "within" else spread > 0.25][:3], 120, 0)
+            reference = np.repeat(
+                steady[spread < 0.15 if kind == "within" else spread > 0.25][:3], 120, 0
+            )
             for name, controller in [("ours", ours(random)), ("do-mpc", theirs())]:
                 steps = control.simulate(
                     "tank", controller, reference=reference, disturbance=DISTURBANCE, trial=trial
@@ -107,7 +111,9 @@ def main() -> None:
                 results[name].append([cost, 1e3 * steps["seconds"].mean(), beyond])
         for name, rows in results.items():
             cost, milliseconds, beyond = np.mean(rows, axis=0)
-            print(f"{kind}, {name}: cost {cost:.3f}, {milliseconds:.2f} ms a step, {beyond} violations a run")
+            print(
+                f"{kind}, {name}: cost {cost:.3f}, {milliseconds:.2f} ms a step, {beyond} violations a run"
+            )
 
 
 if __name__ == "__main__":

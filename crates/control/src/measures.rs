@@ -23,7 +23,7 @@ pub struct Measures {
     pub prediction_iae: f64,
     /// Of the controller's command, such as the pseudo-control `ν`.
     pub command_iae: f64,
-    /// The RMS change of that command from one step to the next.
+    /// The RMS change from one step to the next of that command, less the reference's own acceleration.
     pub command_jitter: f64,
 }
 
@@ -73,16 +73,19 @@ pub(crate) struct Totals {
 
 impl Totals {
     #[inline(always)]
-    pub fn add(&mut self, step: &Step<'_>, last_input: &[f64], positions: usize) {
+    pub fn add(&mut self, step: &Step<'_>, last_feedback: &mut [f64], positions: usize) {
         let (position, velocity) = step.start.error.split_at(positions);
         self.position.add(max_norm(position.iter().copied()));
         self.velocity.add(max_norm(velocity.iter().copied()));
         self.prediction += max_norm(step.prediction.iter().zip(step.drift).map(|(a, b)| a - b));
         self.command += max_norm(step.input.iter().copied());
-        if step.start.step > 0 {
-            self.command_change
-                .add(max_norm(step.input.iter().zip(last_input).map(|(new, old)| new - old)));
-        }
+        let accelerations =
+            step.start.reference_rate[positions..].iter().chain(std::iter::repeat(&0.0));
+        let feedback = step.input.iter().zip(accelerations).map(|(input, ahead)| input - ahead);
+        let change = max_norm(
+            feedback.zip(last_feedback).map(|(new, last)| new - std::mem::replace(last, new)),
+        );
+        self.command_change.add(if step.start.step > 0 { change } else { 0.0 });
     }
 
     pub fn measures(&self, steps: usize, time_step: f64) -> Measures {

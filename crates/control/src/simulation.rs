@@ -155,7 +155,7 @@ impl Simulation {
         let (measured_error, rest) = rest.split_at_mut(states);
         let (scratch, rest) = rest.split_at_mut(2 * states);
         let (input, rest) = rest.split_at_mut(sizes.inputs);
-        let (last_input, rest) = rest.split_at_mut(sizes.inputs);
+        let (last_feedback, rest) = rest.split_at_mut(sizes.inputs);
         let (later_drift, rest) = rest.split_at_mut(sizes.drifts);
         let (drift, prediction) = rest.split_at_mut(sizes.drifts);
         state.copy_from_slice(&self.start);
@@ -188,14 +188,13 @@ impl Simulation {
             reference_model.rate(step, reference, reference_rate);
             let start = Snapshot { step, time, state, reference, reference_rate, error };
             let seen = Snapshot { state: measured, error: measured_error, ..start };
-            last_input.copy_from_slice(input);
             input.fill(0.0);
             prediction.fill(0.0);
             controller.command(&seen, input, prediction).map_err(failed)?;
             plant.rate(time, state, input, rate, drift).map_err(|cause| cause.at(step))?;
             let error_bound = controller.error_bound(&seen, input, plant.is_steady() && is_exact);
             let taken = Step { start, input, drift, prediction, error_bound };
-            totals.add(&taken, last_input, sizes.positions);
+            totals.add(&taken, last_feedback, sizes.positions);
             record(&taken);
 
             let later_rate = |later: f64, state: &[f64], rate: &mut [f64]| {

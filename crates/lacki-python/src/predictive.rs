@@ -219,6 +219,10 @@ impl Controller {
         (inputs.into(), (tube.centres.clone(), tube.radii.clone()))
     }
 
+    fn note_applied(&mut self, input: Vec<f64>) -> PyResult<()> {
+        self.0.note_applied(&input).map_err(refused)
+    }
+
     fn restart(&mut self) {
         self.0.restart();
     }

@@ -8,6 +8,8 @@ use crate::work::Place;
 use crate::{PARAMETER_NAMES, refused, refused_setting, settings_named};
 
 type Pair = (f64, f64);
+/// The best input, its value, the lower bound, and whether that is within the tolerance.
+type Minimum = (Vec<f64>, f64, f64, bool);
 
 /// For each target, bounds on its least, greatest and mean value.
 #[pyfunction]
@@ -68,9 +70,8 @@ impl Minimiser {
         }
     }
 
-    /// The best input, its value, the lower bound, and whether that is within the tolerance. There is none if
-    /// the measurements refute the constants.
-    fn minimum(&mut self, py: Python<'_>) -> PyResult<Option<(Vec<f64>, f64, f64, bool)>> {
+    /// There is none if the measurements refute the constants.
+    fn minimum(&mut self, py: Python<'_>) -> PyResult<Option<Minimum>> {
         match py.detach(|| self.0.minimum()) {
             Ok(found) => {
                 Ok(Some((found.input, found.value, found.lower_bound, found.is_certified)))

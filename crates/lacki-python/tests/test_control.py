@@ -128,7 +128,9 @@ def test_the_rivals_have_the_settings_that_tuning_found(plant, root):
     assert len(rivals) == 2
     for rival in rivals:
         assert rival["tuned_scenarios"] == manifest["settings"]["scenario"]
-        lists = [rival[key] for key in ["tuned_scenarios", "tuned_gains", "tuned_gates"] if key in rival]
+        lists = [
+            rival[key] for key in ["tuned_scenarios", "tuned_gains", "tuned_gates"] if key in rival
+        ]
         for scenario, *settings in zip(*lists, strict=True):
             rows = tuning[(tuning["method"] == rival["kind"]) & (tuning["scenario"] == scenario)]
             errors = rows.groupby(keys[rival["kind"]])["angle_iae"].median()

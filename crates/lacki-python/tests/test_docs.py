@@ -9,7 +9,15 @@ import lacki
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/python.md", "docs/dynamics.md", "docs/guarantees.md", "docs/pendulum.md", "docs/adaptive-tutorial.md", "docs/predictive-tutorial.md"],
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/dynamics.md",
+        "docs/guarantees.md",
+        "docs/pendulum.md",
+        "docs/adaptive-tutorial.md",
+        "docs/predictive-tutorial.md",
+    ],
 )
 def test_the_examples_run(page, root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

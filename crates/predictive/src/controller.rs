@@ -34,7 +34,7 @@ pub struct ControllerSettings {
     pub plans: usize,
     /// The constraints are kept on the whole tube, as by default, and not just on its centre.
     pub uses_tube: bool,
-    /// Learn each step from the state at the next. That needs the input to be applied as it is given.
+    /// Learn each step from the state at the next. If an input is not applied as it is given, say so by `note_applied`.
     pub learns: bool,
     /// Of the search.
     pub seed: u64,
@@ -135,6 +135,13 @@ impl Controller {
             .iter_mut()
             .zip(middles.cycle())
             .for_each(|(input, middle)| *input = middle);
+    }
+
+    /// Says that the last step's input was changed before it was applied, so that the right one is learnt.
+    pub fn note_applied(&mut self, input: &[f64]) -> Result<(), Error> {
+        check::row("input", input, self.model.inputs)?;
+        self.search.best.inputs[..input.len()].copy_from_slice(input);
+        Ok(())
     }
 
     /// The model, with all that it has learnt.

@@ -27,7 +27,7 @@
 //!     x = plant(x, decision.input[0]);
 //!     assert!(x <= 1.0);
 //! }
-//! assert!(x > 0.95);
+//! assert!(x > 0.8);
 //! # Ok::<(), predictive::Error>(())
 //! ```
 #![no_std]

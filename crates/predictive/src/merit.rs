@@ -7,9 +7,9 @@ use crate::{ControllerSettings, Error, Model, Tube};
 const PATIENCE: f64 = 0.7;
 /// In a safety filter, what the rest of the plan counts for, beside the change to the first input.
 const CAUTION: f64 = 1e-4;
-/// On the linearised model the tube is taken to be this many times wider, so that a plan that is safe there is
-/// likely to be so in earnest.
-const MARGIN: f64 = 1.1;
+/// On the linearised model, plans keep this share of their tube further from the limits. One that keeps them there is
+/// then likely to do so on the model itself.
+const MARGIN: f64 = 0.1;
 /// A plan that takes a state beyond this has run away.
 const RUNAWAY: f64 = 1e30;
 
@@ -82,10 +82,13 @@ impl Judge<'_> {
     ) -> Result<Merit, Error> {
         let settings = self.settings;
         let (states, inputs) = self.model.sizes();
-        let factor = if let Source::Linearised(..) = source { MARGIN } else { 1.0 };
+        let margin = if let Source::Linearised(..) = source { MARGIN } else { 0.0 };
         // A model without samples has no finite tube. Its plans are then compared by their centres.
-        let counted = |radius: f64| {
-            if settings.uses_tube && radius.is_finite() { factor * radius } else { 0.0 }
+        let finite = |radius: f64| if radius.is_finite() { radius } else { 0.0 };
+        // Where the tube does not count it may be huge, so the margin goes by that of the first step.
+        let counted = |radius: f64, as_at_first: f64| match settings.uses_tube {
+            true => (1.0 + margin) * finite(radius),
+            false => margin * finite(as_at_first),
         };
         let mut merit = Merit { violation: 0.0, cost: 0.0 };
         let mut urgency = 1.0;
@@ -94,15 +97,14 @@ impl Judge<'_> {
             let [centres, radii] =
                 [&tube.centres, &tube.radii].map(|rows| &rows[(step + 1) * states..][..states]);
             let mut violation = 0.0;
-            for ((&centre, &radius), &limits) in
-                centres.iter().zip(radii).zip(&settings.state_limits)
-            {
-                violation += excess(centre, counted(radius), limits)
-                    + f64::from(!radius.is_finite() && settings.uses_tube);
+            for (at, (&radius, &limits)) in radii.iter().zip(&settings.state_limits).enumerate() {
+                let as_at_first = (step + 1) as f64 * tube.radii[states + at];
+                violation += excess(centres[at], counted(radius, as_at_first), limits);
+                violation += f64::from(!radius.is_finite() && settings.uses_tube);
             }
             for (at, (&input, &limits)) in input.iter().zip(&settings.input_limits).enumerate() {
                 violation +=
-                    excess(input, counted(self.model.feedback_reach(tube, step, at)), limits);
+                    excess(input, counted(self.model.feedback_reach(tube, step, at), 0.0), limits);
             }
             merit.violation += urgency * violation;
             merit.cost += self.cost(step, input, centres);

@@ -162,11 +162,7 @@ impl ModelSettings {
                 .filter(|_| self.slopes.is_some())
                 .map(learner)
                 .collect::<Result<_, _>>()?,
-            state_slopes: match &self.state_slopes {
-                Some(given) => check::length("state_slopes", given.len(), states * states)
-                    .map(|()| spread("state_slopes", given, states * states))??,
-                None => self.summed_slopes(&slopes, &feedback)?,
-            },
+            state_slopes: self.checked_state_slopes(&slopes, &feedback)?,
             slopes,
             disturbance,
             feedback,
@@ -200,17 +196,23 @@ impl ModelSettings {
         Ok((learner, places))
     }
 
-    /// `|∂n/∂x + ∂n/∂u K| + Lₓ + Lᵤ |K|`.
-    fn summed_slopes(&self, slopes: &[f64], feedback: &[f64]) -> Result<Vec<f64>, Error> {
+    /// The given `A`, or else `|∂n/∂x + ∂n/∂u K| + Lₓ + Lᵤ |K|`. A given one cannot be below the first term less the others.
+    fn checked_state_slopes(&self, slopes: &[f64], feedback: &[f64]) -> Result<Vec<f64>, Error> {
         let Self { states, inputs, .. } = *self;
         let width = states + inputs;
+        let given = self.state_slopes.clone();
+        if let Some(given) = &given {
+            check::length("state_slopes", given.len(), states * states)?;
+            given.iter().try_for_each(|&slope| check::non_negative("state_slopes", slope))?;
+        }
         let identity: Vec<f64> =
             (0..states * width).map(|at| f64::from(at / width == at % width)).collect();
         let matrix = match &self.nominal {
             Nominal::Identity => &identity,
             Nominal::Linear(matrix) => matrix,
             Nominal::Function(_) => {
-                return Err(Error::Needs("nominal", "`state_slopes` too, when it is a function"));
+                return given
+                    .ok_or(Error::Needs("nominal", "`state_slopes` too, when it is a function"));
             }
         };
         let entry = |at: usize| {
@@ -220,11 +222,19 @@ impl ModelSettings {
             };
             let known = matrix[row + column]
                 + gains().map(|(place, gain)| matrix[place] * gain).sum::<f64>();
-            known.abs()
-                + slopes[row + column]
-                + gains().map(|(place, gain)| slopes[place] * gain.abs()).sum::<f64>()
+            let learnt = slopes[row + column]
+                + gains().map(|(place, gain)| slopes[place] * gain.abs()).sum::<f64>();
+            let slope = given.as_ref().map_or(known.abs() + learnt, |given| given[at]);
+            let allowed = "at least the nominal model's slope less the learnt part's, since it bounds that of the next state itself";
+            check::setting(
+                "state_slopes",
+                slope,
+                slope >= (1.0 - 1e-9) * known.abs() - learnt,
+                allowed,
+            )?;
+            Ok(slope)
         };
-        Ok((0..states * states).map(entry).collect())
+        (0..states * states).map(entry).collect()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::wingrock::{Timed, scenarios, worst};
 pub(crate) struct TrackingStudy;
 
 const ERROR: [&str; 3] = ["angle_iae", "Position error", "integral (unit × s)"];
-const JITTER: [&str; 3] = ["command_jitter", "Command jitter", "RMS change in a step"];
+const JITTER: [&str; 3] = ["command_jitter", "Command jitter", "RMS step"];
 
 #[derive(Deserialize)]
 struct Choice {

@@ -14,17 +14,25 @@ const SIGNIFICANCE: f64 = 2.0;
 /// by itself, so a quicker response would only make the command jitter.
 const SLOW_SHARE: f64 = 0.5;
 
-/// The drift less the predictions, summed over steps. Between two samples the drift is taken to be linear.
+/// The drift less the predictions, summed over steps. Between two samples the drift is taken to follow the parabola through
+/// those and the one before.
 #[derive(Clone, Copy, Debug, Default)]
 struct Errors {
     sum: f64,
     last_sample: f64,
+    /// The slope up to the last sample, and the steps that it took.
+    last_slope: Option<(f64, f64)>,
     steps: f64,
 }
 
 impl Errors {
     fn add_sample(&mut self, sample: f64) {
         self.sum += self.steps * sample - 0.5 * (self.steps - 1.0) * (sample - self.last_sample);
+        let slope = (sample - self.last_sample) / self.steps.max(1.0);
+        if let Some((last_slope, steps)) = self.last_slope.replace((slope, self.steps)) {
+            let half_curvature = (slope - last_slope) / (steps + self.steps).max(1.0);
+            self.sum -= half_curvature * self.steps * (self.steps * self.steps - 1.0) / 6.0;
+        }
         self.last_sample = sample;
         self.steps = 0.0;
     }
@@ -76,6 +84,9 @@ impl Balance {
             false => errors.sum,
         };
         self.restart(sample, real_errors, usual_gap);
+        self.errors
+            .iter_mut()
+            .for_each(|own| own.last_slope = errors.last_slope.filter(|_| usual_gap > 1));
         self.per_step *=
             if noise == Noise::Differenced && usual_gap == 1 { SLOW_SHARE } else { 1.0 };
     }

@@ -9,6 +9,7 @@ const GAINS: [f64; COUNT] = [
     1.0, 0.5, 0.2, 0.08, 0.4, 0.1, 0.003, 0.0,
 ];
 const COUNT: usize = 16;
+const SLOW: usize = 3;
 const FIRST_WITH_MEMORY: usize = 8;
 /// The observers from this one on have no rate.
 const FIRST_WITHOUT_RATE: usize = 12;
@@ -55,6 +56,11 @@ impl Bank {
         self.samples == 0.0
     }
 
+    /// The prediction of an observer that is slow enough to bear a wrong input gain.
+    pub fn slow_prediction(&self) -> f64 {
+        self.levels[SLOW]
+    }
+
     /// The best observer's mean squared error, which is about the variance of any noise.
     pub fn least_loss(&self) -> f64 {
         self.least_loss
@@ -76,9 +82,8 @@ impl Bank {
 
     /// Puts the levels at a sample that what came before says nothing about.
     pub fn restart(&mut self, sample: f64, remembered: f64) {
-        for at in 0..COUNT {
-            let is_fast = GAINS[at] > 0.0;
-            self.levels[at] = if is_fast { sample - with_memory(at, remembered) } else { 0.0 };
+        for (at, gain) in GAINS.into_iter().enumerate() {
+            self.levels[at] = if gain > 0.0 { sample - with_memory(at, remembered) } else { 0.0 };
         }
         if self.is_empty() {
             self.weights[0] = 1.0;
@@ -92,12 +97,12 @@ impl Bank {
         let forgetting = (FORGETTING.0 * steps as f64).min(FORGETTING.1).max(1.0 / self.samples);
         let per_step = 1.0 / steps as f64;
         self.samples += 1.0;
-        for at in 0..COUNT {
+        for (at, &gain) in GAINS.iter().enumerate() {
             let error = sample - with_memory(at, remembered) - self.levels[at];
             self.losses[at] += forgetting * (error * error - self.losses[at]) + f64::MIN_POSITIVE;
-            self.levels[at] += GAINS[at] * error;
+            self.levels[at] += gain * error;
             self.rates[at] +=
-                if at < FIRST_WITHOUT_RATE { rate_gain(GAINS[at]) * error * per_step } else { 0.0 };
+                if at < FIRST_WITHOUT_RATE { rate_gain(gain) * error * per_step } else { 0.0 };
         }
         self.least_loss = self
             .losses

@@ -6,7 +6,9 @@ const SUSPECT_SPREAD: f64 = 0.02;
 /// A jump of more than this share of the spread is a change of the plant.
 const CHANGE_SPREAD: f64 = 0.3;
 /// No sample is suspect before there have been this many.
-const FIRST_SAMPLES: f64 = 8.0;
+const FIRST_SAMPLES: usize = 8;
+/// Those have a glitch if their range is this many times what it is without the two extremes.
+const EARLY_GLITCH: f64 = 10.0;
 /// The spread is that of about this many samples.
 const SPREAD_SAMPLES: f64 = 2000.0;
 /// After this many suspects in a row, the drift must have moved.
@@ -17,6 +19,8 @@ pub(super) enum Verdict {
     Usual,
     /// It is not to be used, unless the next one bears it out.
     Suspect,
+    /// It is the last of the first samples, which were not judged, and one of those was a glitch.
+    AfterEarlyGlitch,
     /// It bears out the suspects before it.
     Jump {
         is_change: bool,
@@ -29,12 +33,25 @@ pub(super) struct Gate {
     count: f64,
     mean: f64,
     variance: f64,
+    /// The first samples, and how many of them there have been.
+    first: [f64; FIRST_SAMPLES],
+    seen: usize,
     /// The number of suspects in a row, and the last one's error.
     suspects: usize,
     last_error: f64,
 }
 
 impl Gate {
+    /// That of the recent samples.
+    pub fn variance(&self) -> f64 {
+        self.variance
+    }
+
+    /// Whether it has seen enough samples to judge one.
+    fn is_ready(&self) -> bool {
+        self.seen == FIRST_SAMPLES
+    }
+
     /// `loss` is the mean squared error of late. It says less of an `error` that has had many `steps` to grow.
     #[inline(always)]
     pub fn judge(&mut self, sample: f64, error: f64, loss: f64, steps: usize) -> Verdict {
@@ -42,7 +59,7 @@ impl Gate {
         let spread = (SUSPECT_SPREAD * steps * steps).min(0.5 * SUSPECT_ERRORS);
         let limit = SUSPECT_ERRORS * SUSPECT_ERRORS * loss + spread * spread * self.variance;
         let mut verdict = Verdict::Usual;
-        if self.count >= FIRST_SAMPLES && error * error > limit {
+        if self.is_ready() && error * error > limit {
             let last_error = core::mem::replace(&mut self.last_error, error);
             let agrees = self.suspects > 0 && (0.6..=4.0).contains(&(error / last_error));
             if !agrees && self.suspects < MAX_SUSPECTS {
@@ -54,10 +71,32 @@ impl Gate {
             };
         }
         self.suspects = 0;
+        self.add(sample);
+        if !self.is_ready() {
+            self.first[self.seen] = sample;
+            self.seen += 1;
+            // The first samples were not judged, so their extremes stay out of the spread.
+            if self.is_ready() {
+                self.count = 0.0;
+                let mut first = self.first;
+                first.sort_unstable_by(f64::total_cmp);
+                let span = |skipped: usize| first[FIRST_SAMPLES - 1 - skipped] - first[skipped];
+                verdict = if span(0) > EARLY_GLITCH * span(1) {
+                    Verdict::AfterEarlyGlitch
+                } else {
+                    verdict
+                };
+                first[1..FIRST_SAMPLES - 1].iter().for_each(|&sample| self.add(sample));
+            }
+        }
+        verdict
+    }
+
+    #[inline(always)]
+    fn add(&mut self, sample: f64) {
         self.count = SPREAD_SAMPLES.min(self.count + 1.0);
         let deviation = sample - self.mean;
         self.mean += deviation / self.count;
         self.variance += (deviation * (sample - self.mean) - self.variance) / self.count;
-        verdict
     }
 }

@@ -17,6 +17,8 @@ const BLOCK_STEPS: usize = 6;
 const SURPRISE: (f64, f64) = (2.0, 20.0);
 /// The weight of a node that is about 0.03 away, in scaled states.
 const AT_A_NODE: f32 = 1e9;
+/// An error can show a node to be out of date if it is this many times the least utility.
+const OUTDATED: f32 = 4.0;
 /// The most blocks that a node's value is the mean of.
 const MAX_EVIDENCE: f32 = 500.0;
 /// The trend and the scales are fitted again after at most this many blocks.
@@ -49,6 +51,9 @@ pub(super) struct Memory {
     evidence: Column<f32>,
     /// The error at each node of a prediction without it, when that was last computed.
     utilities: Column<f32>,
+    /// The nodes from before the plant last seemed to change.
+    is_doubted: Column<bool>,
+    has_doubts: bool,
     cursor: usize,
     /// The weight of each node at the last state, and that state scaled.
     weights: Column<f32>,
@@ -80,6 +85,8 @@ impl Memory {
             residuals: [0.0; NODES],
             evidence: [0.0; NODES],
             utilities: [0.0; NODES],
+            is_doubted: [false; NODES],
+            has_doubts: false,
             cursor: 0,
             weights: [0.0; NODES],
             scaled: vec![0.0; states],
@@ -138,9 +145,21 @@ impl Memory {
         NEAR / (NEAR + gaps.map(|gap| gap * gap).sum::<f64>())
     }
 
+    /// Forgets every node.
+    pub fn clear(&mut self) {
+        self.count = 0;
+        self.blocks = 0;
+        self.next_refit = 0;
+        self.residuals.fill(0.0);
+        self.scaled_places.iter_mut().for_each(|places| places.fill(NOWHERE));
+        self.trend.fit();
+    }
+
     /// The plant may have changed, so new samples are to outweigh the old.
     pub fn doubt(&mut self) {
         self.evidence.iter_mut().for_each(|evidence| *evidence = evidence.min(1.0));
+        self.is_doubted.fill(true);
+        self.has_doubts = true;
     }
 
     /// Takes a sample that comes so many `steps` after the last, and the variance of its noise.
@@ -173,6 +192,7 @@ impl Memory {
         let place = match self.count {
             0 => Some(0),
             _ if !is_surprising => None,
+            _ if let Some(node) = self.outdated(error) => Some(node),
             NODES => {
                 Some(self.least_useful()).filter(|&node| error.abs() as f32 > self.utilities[node])
             }
@@ -187,6 +207,7 @@ impl Memory {
             self.trend_values[node] = self.trend.at(&self.scaled);
             self.residuals[node] = (value - self.trend_values[node]) as f32;
             self.evidence[node] = 1.0;
+            self.is_doubted[node] = false;
             self.utilities[node] = error.abs() as f32;
         } else {
             let scale = self.total_weight.recip();
@@ -208,6 +229,17 @@ impl Memory {
             self.utilities[self.cursor] =
                 (self.residuals[self.cursor] - self.residual(Some(self.cursor))).abs();
         }
+    }
+
+    /// The nearest node, if it is doubted and explains much of a large error. It would otherwise stay for ever, since
+    /// a node that differs from its neighbours looks useful.
+    fn outdated(&self, error: f64) -> Option<usize> {
+        let is_large =
+            self.has_doubts && error.abs() as f32 > OUTDATED * self.utilities[self.least_useful()];
+        let nearest = || (0..self.count).max_by_key(|&node| self.weights[node].to_bits());
+        let is_to_blame =
+            |&node: &usize| self.is_doubted[node] && -self.residuals[node] / error as f32 > 0.5;
+        is_large.then(nearest).flatten().filter(is_to_blame)
     }
 
     #[inline(always)]

@@ -2,10 +2,12 @@
 //!
 //! Each drift has a [`Bank`] of observers, some of the samples and some of what the [`Memory`] leaves of
 //! them. They are weighted by their recent errors, and the memory takes over when samples stop. A [`Gate`]
-//! holds back glitches, and a [`Balance`] makes up for errors after the event.
+//! holds back glitches, and a [`Balance`] makes up for errors after the event. [`Caution`] falls back on a slow observer
+//! if all that makes the loop oscillate.
 
 mod balance;
 mod bank;
+mod caution;
 mod gate;
 mod memory;
 mod noise;
@@ -19,6 +21,7 @@ use base::check;
 use crate::{Enclosure, Error};
 use balance::Balance;
 use bank::Bank;
+use caution::Caution;
 use gate::{Gate, Verdict};
 use memory::Memory;
 use noise::NoiseDetector;
@@ -41,6 +44,7 @@ struct Channel {
     gate: Gate,
     balance: Balance,
     noise: NoiseDetector,
+    caution: Caution,
     /// What the memory and the whole learner expected at this step, before the balance.
     remembered: f64,
     expected: f64,
@@ -72,6 +76,7 @@ impl Auto {
             gate: Gate::default(),
             balance: Balance::default(),
             noise: NoiseDetector::default(),
+            caution: Caution::default(),
             remembered: 0.0,
             expected: 0.0,
             age: 0,
@@ -175,7 +180,15 @@ impl Channel {
                 self.remembered + self.bank.offset() * self.memory.nearness_to_last(state);
             self.expected = recalled + self.trust_in_observers(gap) * (observed - recalled);
         }
-        self.expected + self.balance.step(self.expected)
+        let mut prediction = self.expected + self.balance.step(self.expected);
+        if self.caution.is_on() {
+            self.expected = self.bank.slow_prediction();
+            prediction = self.expected;
+        }
+        if self.caution.step(prediction, self.gate.variance()) {
+            self.memory.clear();
+        }
+        prediction
     }
 
     /// The observers' share of the prediction when a sample is overdue. Their error grows with the square of the
@@ -192,14 +205,15 @@ impl Channel {
     fn observe(&mut self, state: &[f64], sample: f64, gap: usize) {
         let error = sample - self.expected;
         let verdict = self.gate.judge(sample, error, self.bank.least_loss(), self.age);
-        if verdict == Verdict::Suspect {
+        if verdict == Verdict::Suspect && !self.caution.is_on() {
             return self.balance.add_suspect(sample);
         }
         let age = core::mem::take(&mut self.age);
         if verdict == (Verdict::Jump { is_change: true }) {
             self.memory.doubt();
         }
-        if verdict != Verdict::Usual || age > gap {
+        let is_jump = matches!(verdict, Verdict::Jump { .. });
+        if is_jump || age > gap {
             self.noise.restart();
         }
         let noise = self.noise.add(sample);
@@ -208,8 +222,11 @@ impl Channel {
             self.balance.restart(sample, error, gap);
         } else {
             self.bank.update(sample, self.remembered, age);
-            self.balance.add(sample, verdict != Verdict::Usual, noise, gap);
+            self.balance.add(sample, is_jump, noise, gap);
         }
         self.memory.add(state, sample, age, if gap == 1 { self.bank.least_loss() } else { 0.0 });
+        if verdict == Verdict::AfterEarlyGlitch {
+            self.memory.clear();
+        }
     }
 }

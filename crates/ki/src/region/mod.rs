@@ -49,7 +49,7 @@ impl<F: Real> Model<F> {
     /// ```
     /// let model = ki::Settings::new(1).lipschitz(2.0).fit(&[0.0, 1.0], &[0.0, 1.0])?;
     /// let (low, high) = model.range(&[0.0], &[1.0])?.least;
-    /// assert!((low + 0.5).abs() < 1e-3 && high < 1e-9);
+    /// assert!(-0.501 < low && low <= -0.5 && high < 1e-9);
     /// # Ok::<(), ki::Error>(())
     /// ```
     pub fn range(&self, low: &[F], high: &[F]) -> Result<RangeBounds<F>, Error> {

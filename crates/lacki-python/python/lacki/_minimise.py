@@ -39,7 +39,7 @@ class RefutedError(ValueError):
 
 
 def minimise(
-    f: Callable[[Array], float],
+    f: Callable[[Array], ArrayLike],
     bounds: ArrayLike,
     lipschitz: float = 0,
     curvature: ArrayLike | None = None,

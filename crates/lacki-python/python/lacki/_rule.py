@@ -146,7 +146,7 @@ class LackiRegressor(Kinky):
         if not self._model.has_given_constant():
             message = "the constant was learnt, so these bounds are no guarantee"
             warnings.warn(f"{message}; give `lipschitz` or `slopes`", stacklevel=2)
-        pairs = ranges[0] if self._is_flat else np.moveaxis(ranges, 0, 2)
+        pairs: Any = ranges[0] if self._is_flat else np.moveaxis(np.array(ranges), 0, 2)
         return RangeBounds(*((lower, upper) for lower, upper in pairs))
 
     def suggest(
@@ -211,7 +211,9 @@ class LackiRegressor(Kinky):
 
     def _method_settings(self) -> dict[str, Any]:
         settings = super()._method_settings()
-        columns = [] if self.nominal is None else np.atleast_1d(np.asarray(self.nominal, object))
+        columns: Any = (
+            [] if self.nominal is None else np.atleast_1d(np.asarray(self.nominal, object))
+        )
         nominal = [place_of(column, self._names(), "nominal") for column in columns]
         settings["lacki"]["nominal"] = nominal
         for name in ["slopes", "curvature"]:

@@ -180,7 +180,7 @@ fn predict_matches_columns_by_name_and_keeps_every_row_and_its_text() {
     folder.check("fit line.csv --target y -o kept.csv", false, "is not a model");
     assert_eq!(folder.read("kept.csv"), b"precious");
     folder.check("predict m train.csv", false, "no column \"a\"");
-    folder.check("fit line.csv --target y --noise 1 -o m", false, "need --method lacki");
+    folder.check("fit line.csv --target y --noise 1 -o m", false, "needs --method lacki");
 }
 
 #[test]

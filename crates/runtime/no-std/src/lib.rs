@@ -5,6 +5,9 @@
 use core::alloc::{GlobalAlloc, Layout};
 use core::slice;
 
+// Linked only to prove that they need no `std` either.
+use {adaptive as _, predictive as _};
+
 unsafe extern "C" {
     fn aligned_alloc(alignment: usize, size: usize) -> *mut u8;
     fn free(pointer: *mut u8);

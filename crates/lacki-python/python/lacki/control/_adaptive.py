@@ -62,7 +62,9 @@ def _terms(plant: Any, degrees: int) -> Any:
 
 
 def track(plant: Any, element: Any, seed: int, trial: int, settings: dict[str, Any]) -> Run:
-    given = plain(settings) | {key: flat(settings[key]) for key in _LISTS if key in settings}
+    given: dict[str, Any] = plain(settings) | {
+        key: flat(settings[key]) for key in _LISTS if key in settings
+    }
     if isinstance(given.get("scenario"), list | tuple):
         given["scenario"] = "+".join(given["scenario"]) or "exact"
     if isinstance(given.get("state_noise"), int | float):

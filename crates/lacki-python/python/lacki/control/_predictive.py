@@ -1,5 +1,7 @@
 """Tubes, predictive control and a safety filter, on a plant of which a part is learnt."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
@@ -46,6 +48,8 @@ def _shaped(name: str, values: Any, rows: int, columns: int) -> list[float]:
 
 def _limits(name: str, pairs: Any, count: int) -> list[tuple[float, float]]:
     """A pair for each of so many entries, from one pair or one for each. None is no limit."""
+    if isinstance(pairs, list | tuple) and any(np.ndim(pair) for pair in pairs):
+        pairs = [(None, None) if pair is None else pair for pair in pairs]
     ends = np.array([(None, None)] if pairs is None else pairs, dtype=object)
     if ends.shape not in [(2,), (1, 2), (count, 2)]:
         raise ValueError(f"`{name}` must be a pair (low, high), or one for each of {count}")
@@ -196,6 +200,10 @@ class Planner:
         """Whether the samples, with any that it has learnt since, contradict the model's bounds."""
         return self._controller.is_refuted()
 
+    def note_applied(self, input: ArrayLike) -> None:
+        """Say that the last input was changed before it was applied, so that the right one is learnt."""
+        self._controller.note_applied(flat(input))
+
     def restart(self) -> None:
         """Forget the last state and plan, as before a new run. What it has learnt stays."""
         self._controller.restart()
@@ -223,7 +231,8 @@ class PredictiveController(Planner):
     plans : int, default=600
         The plans that a step tries.
     learn : bool, default=False
-        Learn each step from the state at the next. The input must be applied as it is given.
+        Learn each step from the state at the next. If you change an input, call `note_applied`; if the
+        state jumps, `restart`.
     use_tube : bool, default=True
         If False, the limits are kept on the tube's centre alone, and no step is sure to be safe.
     random_state : int, default=0

@@ -129,6 +129,8 @@ def _regulate(
             decision = Decision(decision, is_safe=False)
         if safety_filter is not None:
             decision = safety_filter.step(state, decision.input)
+            if is_predictive:
+                controller.note_applied(decision.input)
         return flat(decision.input), decision.is_safe
 
     for planner in planners:
