@@ -3,7 +3,7 @@
 //! That is positive for a smooth drift, −2/3 for white noise, and −3/4 for noise that has been differenced.
 
 /// The correlation is that of about this many samples, and counts for nothing before there are the first few.
-const SAMPLES: (f64, f64) = (2000.0, 100.0);
+const SAMPLES: (f64, f64) = (2000.0, 400.0);
 /// The correlations under which the noise is white, and differenced.
 const LIMITS: (f64, f64) = (-0.55, -0.71);
 

@@ -10,7 +10,7 @@ const MAX_TERMS: usize = 15;
 /// The penalty on each coefficient, for each sample, for each degree.
 const RIDGES: [f64; 4] = [0.0, 1e-4, 2e-3, 2e-3];
 /// A scaled state is cut off here, so that the trend levels off far from the samples.
-const REACH: f64 = 1.5;
+const REACH: f64 = 1.2;
 
 #[derive(Clone, Debug)]
 pub(super) struct Trend {
