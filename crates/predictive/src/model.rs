@@ -16,6 +16,8 @@ const MAX_SIZE: usize = 256;
 
 /// A secant reaches as far each way as the function needs to change by this many times its uncertainty.
 const SECANT: f64 = 2.0;
+/// It reaches at least this share of the samples' range, since at an exact sample there is no uncertainty.
+const MIN_SECANT: f64 = 0.02;
 
 /// Takes a state and an input, and writes the next state.
 pub type NominalFn = Arc<dyn Fn(&[f64], &[f64], &mut [f64]) + Send + Sync>;
@@ -77,6 +79,8 @@ pub struct Model {
     pub(crate) state_slopes: Vec<f64>,
     pub(crate) feedback: Vec<f64>,
     pub(crate) domain: Vec<(f64, f64)>,
+    /// The least and the greatest of each entry of `[x; u]` among the samples.
+    extents: Vec<(f64, f64)>,
     is_refuted: bool,
     /// Working space for `[x; u]`, a learner's query, and `n`.
     scratch: [Vec<f64>; 3],
@@ -167,6 +171,7 @@ impl ModelSettings {
             disturbance,
             feedback,
             domain,
+            extents: vec![(f64::INFINITY, f64::NEG_INFINITY); width],
             is_refuted: false,
             scratch: [vec![0.0; width], vec![0.0; width], vec![0.0; states]],
         })
@@ -260,7 +265,7 @@ impl Model {
         check::row("state", state, self.states)?;
         check::row("input", input, self.inputs)?;
         check::row("the next state", next, self.states)?;
-        let is_inside = self.load(state, input)?;
+        let is_inside = self.load_sample(state, input)?;
         let [joined, query, nominal] = &mut self.scratch;
         for (state, (learner, places)) in self.learners.iter_mut().enumerate().filter(|_| is_inside)
         {
@@ -274,7 +279,7 @@ impl Model {
     }
 
     /// Learns many steps, given row by row, and returns the number that are inside the domain. This builds a
-    /// better index than learning them one by one. A call that fails changes nothing.
+    /// better index than learning them one by one. A call that fails learns none of them.
     pub fn learn_all(
         &mut self,
         states: &[f64],
@@ -294,7 +299,7 @@ impl Model {
         for ((state, input), next) in
             states.chunks(self.states).zip(inputs.chunks(self.inputs)).zip(next.chunks(self.states))
         {
-            if !self.load(state, input)? {
+            if !self.load_sample(state, input)? {
                 continue;
             }
             inside += 1;
@@ -313,6 +318,15 @@ impl Model {
         self.is_refuted |= learners.iter().any(|(learner, _)| learner.contradictions().is_refuted);
         self.learners = learners;
         Ok(inside)
+    }
+
+    /// As [`load`](Self::load), for a sample that is learnt if it is in the domain.
+    fn load_sample(&mut self, state: &[f64], input: &[f64]) -> Result<bool, Error> {
+        let is_inside = self.load(state, input)?;
+        for (extent, &x) in self.extents.iter_mut().zip(&self.scratch[0]).filter(|_| is_inside) {
+            *extent = (extent.0.min(x), extent.1.max(x));
+        }
+        Ok(is_inside)
     }
 
     /// Puts `[x; u]` and `n` into the working space, and says whether the former is in the domain.
@@ -390,6 +404,7 @@ impl Model {
                     visited.errors[step * self.states + state] + learner.noise_bound();
                 for (at, &place) in places.iter().enumerate() {
                     let reach = (SECANT * uncertainty / self.slopes[state * width + place])
+                        .max(MIN_SECANT * (self.extents[place].1 - self.extents[place].0))
                         .max(1e-6 * point[place].abs());
                     let (low, high) = self.domain[place];
                     let ends = [(point[place] - reach).max(low), (point[place] + reach).min(high)];
