@@ -265,8 +265,11 @@ impl Model {
         check::row("state", state, self.states)?;
         check::row("input", input, self.inputs)?;
         check::row("the next state", next, self.states)?;
-        let is_inside = self.load_sample(state, input)?;
+        let is_inside = self.load(state, input)?;
         let [joined, query, nominal] = &mut self.scratch;
+        if is_inside {
+            widen(&mut self.extents, joined);
+        }
         for (state, (learner, places)) in self.learners.iter_mut().enumerate().filter(|_| is_inside)
         {
             let query = gather(joined, places, query);
@@ -294,16 +297,18 @@ impl Model {
             count,
         )?;
         let mut learners = self.learners.clone();
+        let mut extents = self.extents.clone();
         let mut samples = vec![(Vec::new(), Vec::new()); learners.len()];
         let mut inside = 0;
         for ((state, input), next) in
             states.chunks(self.states).zip(inputs.chunks(self.inputs)).zip(next.chunks(self.states))
         {
-            if !self.load_sample(state, input)? {
+            if !self.load(state, input)? {
                 continue;
             }
             inside += 1;
             let [joined, query, nominal] = &mut self.scratch;
+            widen(&mut extents, joined);
             for (state, ((learner, places), (queries, remainders))) in
                 learners.iter_mut().zip(&mut samples).enumerate()
             {
@@ -317,16 +322,8 @@ impl Model {
         }
         self.is_refuted |= learners.iter().any(|(learner, _)| learner.contradictions().is_refuted);
         self.learners = learners;
+        self.extents = extents;
         Ok(inside)
-    }
-
-    /// As [`load`](Self::load), for a sample that is learnt if it is in the domain.
-    fn load_sample(&mut self, state: &[f64], input: &[f64]) -> Result<bool, Error> {
-        let is_inside = self.load(state, input)?;
-        for (extent, &x) in self.extents.iter_mut().zip(&self.scratch[0]).filter(|_| is_inside) {
-            *extent = (extent.0.min(x), extent.1.max(x));
-        }
-        Ok(is_inside)
     }
 
     /// Puts `[x; u]` and `n` into the working space, and says whether the former is in the domain.
@@ -425,8 +422,33 @@ impl Model {
     }
 }
 
+fn widen(extents: &mut [(f64, f64)], sample: &[f64]) {
+    for ((least, greatest), &x) in extents.iter_mut().zip(sample) {
+        (*least, *greatest) = (least.min(x), greatest.max(x));
+    }
+}
+
 #[inline]
 fn gather<'a>(joined: &[f64], places: &[usize], query: &'a mut [f64]) -> &'a mut [f64] {
     query.iter_mut().zip(places).for_each(|(to, &place)| *to = joined[place]);
     &mut query[..places.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_that_fails_leaves_the_range_of_the_samples() {
+        let settings = ModelSettings {
+            nominal: Nominal::Function(Arc::new(|state, _, next| next[0] = 1.0 / state[0])),
+            state_slopes: Some(vec![1.0]),
+            ..ModelSettings::new(1, 1, &[1.0, 1.0])
+        };
+        let mut model = settings.build().unwrap();
+        model.learn_all(&[1.0, 2.0], &[0.0, 1.0], &[1.0, 0.5]).unwrap();
+        // The nominal model is infinite at the second row.
+        assert!(model.learn_all(&[9.0, 0.0], &[9.0, 0.0], &[0.0, 0.0]).is_err());
+        assert_eq!(model.extents, [(1.0, 2.0), (0.0, 1.0)]);
+    }
 }
