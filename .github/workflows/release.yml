@@ -22,7 +22,7 @@ jobs:
       # The command embeds its manifests through links.
       - run: git config --global core.symlinks true
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -40,7 +40,7 @@ jobs:
         with:
           args: --release --out dist --target-dir target/wheel
           manylinux: auto
-          rust-toolchain: "1.95"
+          rust-toolchain: "1.100"
       - name: Test the wheel
         run: pip install dist/*.whl && python -c "import lacki; lacki.KinkyRegressor().fit([[0], [1]], [0, 1])"
       - uses: actions/upload-artifact@v4
@@ -52,7 +52,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - run: cargo package --locked --workspace --exclude xtask --exclude lacki-python
 
   draft:
