@@ -1,3 +1,13 @@
+/// The quantile of values in ascending order, with linear interpolation. Of no values it is NaN.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let at = share.clamp(0.0, 1.0) * sorted.len().saturating_sub(1) as f64;
+    match (sorted.get(at.floor() as usize), sorted.get(at.ceil() as usize)) {
+        (Some(below), Some(above)) if below == above => *below,
+        (Some(below), Some(above)) => below + (above - below) * at.fract(),
+        _ => f64::NAN,
+    }
+}
+
 /// The five numbers of a box plot, and the values beyond its whiskers.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Summary {
@@ -11,13 +21,7 @@ impl Summary {
     pub fn of(values: &[f64], log: bool) -> Option<Self> {
         let mut sorted: Vec<f64> = values.iter().map(|&v| if log { v.log2() } else { v }).collect();
         sorted.sort_by(f64::total_cmp);
-        let last = sorted.len().checked_sub(1)?;
-        let quartiles = [0.25, 0.5, 0.75].map(|share| {
-            let at = share * last as f64;
-            let below = sorted[at.floor() as usize];
-            let above = sorted[at.ceil() as usize];
-            below + (above - below) * at.fract()
-        });
+        let quartiles = [0.25, 0.5, 0.75].map(|share| quantile(&sorted, share));
         let reach = 1.5 * (quartiles[2] - quartiles[0]);
         let fences = quartiles[0] - reach..=quartiles[2] + reach;
         let (inside, outside): (Vec<f64>, Vec<f64>) =

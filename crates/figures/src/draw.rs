@@ -6,19 +6,22 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::marks::{rgb, shade};
+use crate::pattern::dash;
 use crate::scale::{PADDING, Scale};
-use crate::{Axis, Colour, Error, Figure, Mark, Panel, Series, Stroke};
+use crate::{Axis, Colour, Error, Figure, Mark, Panel, PrintSize, Series, Stroke};
 
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// Plotters rounds to whole pixels, so the figure is drawn large.
 const WIDTH: i32 = 1860;
 const TITLE: i32 = 31;
-const TEXT: i32 = 28;
+pub(crate) const TEXT: i32 = 28;
 const SMALL: i32 = 24;
 const LINE: i32 = 30;
 const LEGEND_LINE: i32 = 40;
-const KEY: i32 = 50;
+const KEY: i32 = 76;
+/// The least width and height of a panel, with its axes.
+const MIN_PANEL: (i32, i32) = (300, 190);
 
 fn font(size: i32, colour: Colour, align: HPos) -> TextStyle<'static> {
     let font = ("DejaVu Sans, Verdana, sans-serif", size).into_font();
@@ -53,21 +56,29 @@ impl Figure {
     pub(crate) fn svg(&self) -> Result<String, Error> {
         let columns = self.columns.min(self.panels.len()).max(1);
         let rows: Vec<&[Panel]> = self.panels.chunks(columns).collect();
-        let panel_width = WIDTH / columns.max(2) as i32;
-        let panel_width = if columns == 1 { panel_width * 3 / 2 } else { panel_width };
-        let full_width = panel_width * columns as i32;
-        let plot_height = match (rows.len(), columns) {
-            (1, ..=2) => 620,
-            (..=2, _) => 470,
+        let chosen = self.size.map(PrintSize::pixels);
+        let usual_width = if columns == 1 { WIDTH * 3 / 4 } else { WIDTH };
+        let full_width = chosen.map_or(usual_width, |size| size.0);
+        let panel_width = full_width / columns as i32;
+        let heading = |row: &[Panel]| row.iter().map(Panel::heading).max().unwrap_or(0);
+        let banner = if self.banner.is_some() { LEGEND_LINE } else { 0 };
+        let legend = self.legend(full_width, banner + 24);
+        let mut top = legend.last().map_or(banner + 6, |(_, (_, y))| y + 20);
+        let headings = top + rows.iter().map(|row| heading(row)).sum::<i32>();
+        let plot_height = match (chosen, rows.len(), columns) {
+            (Some((_, height)), count, _) => (height - headings) / count.max(1) as i32,
+            (_, 1, ..=2) => 620,
+            (_, ..=2, _) => 470,
             _ => 370,
         };
-        let heading = |row: &[Panel]| {
-            50 + LINE * row.iter().map(|panel| panel.all_notes().len()).max().unwrap_or(0) as i32
-        };
-        let banner = if self.banner.is_some() { LEGEND_LINE } else { 0 };
-        let legend = self.legend(full_width, banner + 30);
-        let mut top = legend.last().map_or(banner + 10, |(_, (_, y))| y + 25);
-        let height = top + rows.iter().map(|row| heading(row) + plot_height).sum::<i32>();
+        let height = chosen.map_or(headings + plot_height * rows.len() as i32, |size| size.1);
+        if chosen.is_some() && (panel_width < MIN_PANEL.0 || plot_height < MIN_PANEL.1) {
+            return Err(Error::of(format!(
+                "its legend and {} rows of {columns} panels do not fit; give a larger `size`, a smaller \
+                 `font_size`, other `columns` or fewer `measures`",
+                rows.len()
+            )));
+        }
 
         let mut svg = String::new();
         let canvas = SVGBackend::with_string(&mut svg, (full_width as u32, height as u32))
@@ -100,7 +111,7 @@ impl Figure {
 
     /// The legend's entries, one for each distinct label, and their positions above the panels.
     fn legend(&self, room: i32, top: i32) -> Vec<(&Series, (i32, i32))> {
-        const LEFT: i32 = 40;
+        const LEFT: i32 = 20;
         let mut entries = Vec::<(&Series, _)>::new();
         let mut x = LEFT;
         let mut y = top;
@@ -109,7 +120,7 @@ impl Figure {
             {
                 continue;
             }
-            let needed = KEY + 12 + width(&series.label, TEXT);
+            let needed = KEY + 10 + width(&series.label, TEXT);
             if x + needed > room && x > LEFT {
                 (x, y) = (LEFT, y + LEGEND_LINE);
             }
@@ -126,17 +137,23 @@ impl Series {
         let line = [(x, y), (x + KEY, y)];
         let middle = (x + KEY / 2, y);
         match self.mark {
-            Mark::Line(_, Stroke::Dashed) => {
-                canvas.draw(&DashedPathElement::new(line, 10, 8, colour.stroke_width(3)))
+            Mark::Line(_, stroke) => match dash(stroke, self.pattern) {
+                Some((on, off)) => {
+                    canvas.draw(&DashedPathElement::new(line, on, off, colour.stroke_width(3)))
+                }
+                None => canvas.draw(&PathElement::new(line, colour.stroke_width(4))),
             }
-            Mark::Line(..) => canvas.draw(&PathElement::new(line, colour.stroke_width(5))),
+            .and_then(|()| match stroke {
+                Stroke::Marked => self.draw_marker(canvas, middle),
+                _ => Ok(()),
+            }),
             Mark::Points(_) => canvas.draw(&Circle::new(middle, 5, colour.filled())),
             Mark::Crosses(_) => canvas.draw(&Cross::new(middle, 9, colour.stroke_width(4))),
             _ => canvas
                 .draw(&Rectangle::new([(x, y - 11), (x + KEY, y + 11)], colour.mix(0.25).filled())),
         }
         .map_err(Error::of)?;
-        write(canvas, &self.label, (x + KEY + 12, y), font(TEXT, Colour::BLACK, HPos::Left), WIDTH)
+        write(canvas, &self.label, (x + KEY + 10, y), font(TEXT, Colour::BLACK, HPos::Left), WIDTH)
     }
 }
 
@@ -149,6 +166,15 @@ impl Panel {
         self.notes.iter().cloned().chain(note).collect()
     }
 
+    /// The height of its title and notes.
+    fn heading(&self) -> i32 {
+        self.title_height() + LINE * self.all_notes().len() as i32
+    }
+
+    fn title_height(&self) -> i32 {
+        if self.title.is_empty() { 14 } else { 50 }
+    }
+
     fn draw(&self, canvas: &Canvas<'_>, heading: i32) -> Result<(), Error> {
         let extent: Vec<_> =
             self.series.iter().flat_map(|series| series.mark.extent(self)).collect();
@@ -159,9 +185,13 @@ impl Panel {
         let full_width = canvas.dim_in_pixel().0 as i32;
         let height = canvas.dim_in_pixel().1 as i32;
         let left = label_room(&y).max(125);
-        let bottom = 92;
+
         let right = bar.as_ref().map_or(28, |(_, scale)| 55 + label_room(scale));
         let plot_width = full_width - left - right;
+        let tick_room = plot_width / x.ticks.len().max(1) as i32;
+        let tick_lines = Vec::from_iter(x.ticks.iter().map(|tick| tick_lines(&tick.1, tick_room)));
+        let most_lines = tick_lines.iter().map(Vec::len).max().unwrap_or(1) as i32;
+        let bottom = (32 + 25 * most_lines + if self.x.label.is_empty() { 0 } else { 25 }).max(82);
         let plot_height = height - heading - bottom;
 
         let mut chart = ChartBuilder::on(canvas)
@@ -188,24 +218,29 @@ impl Panel {
         let room = 2 * (full_width - middle);
         write(canvas, &self.title, (middle, 26), centred(TITLE, Colour::BLACK), room)?;
         for (note, line) in self.all_notes().iter().zip(0..) {
-            write(canvas, note, (middle, 60 + LINE * line), centred(SMALL, Colour::GREY), room)?;
+            let at = (middle, self.title_height() + 10 + LINE * line);
+            write(canvas, note, at, centred(SMALL, Colour::GREY), room)?;
         }
-        let room = plot_width / x.ticks.len().max(1) as i32;
-        for (at, label) in &x.ticks {
+        for ((at, _), lines) in x.ticks.iter().zip(tick_lines) {
             let across = left + (x.fraction(*at) * f64::from(plot_width)) as i32;
-            for (text, line) in label.lines().zip(0..) {
-                let style = if line == 0 {
-                    centred(SMALL + 2, Colour::BLACK)
-                } else {
-                    centred(SMALL, Colour::GREY)
+            for ((text, is_name), line) in lines.into_iter().zip(0..) {
+                let style = match is_name {
+                    true => centred(SMALL + 2, Colour::BLACK),
+                    false => centred(SMALL, Colour::GREY),
                 };
-                write(canvas, text, (across, height - bottom + 24 + line * 25), style, room + 8)?;
+                write(
+                    canvas,
+                    &text,
+                    (across, height - bottom + 24 + line * 25),
+                    style,
+                    tick_room - 4,
+                )?;
             }
         }
         write(
             canvas,
             &self.x.label,
-            (middle, height - 32),
+            (middle, height - 22),
             centred(TEXT, Colour::BLACK),
             plot_width,
         )?;
@@ -217,6 +252,27 @@ impl Panel {
             &scale,
         )
     }
+}
+
+/// The lines of a tick's label, each with whether it is part of the first. A line that is too wide
+/// breaks after a space or a hyphen, at most twice.
+fn tick_lines(label: &str, room: i32) -> Vec<(String, bool)> {
+    let mut all = Vec::new();
+    for (index, line) in label.lines().enumerate() {
+        let mut parts = vec![String::new()];
+        for word in line.split_inclusive([' ', '-']) {
+            let count = parts.len();
+            let last = &mut parts[count - 1];
+            let fits = width(format!("{last}{word}").trim_end(), SMALL + 2) < room;
+            if fits || last.is_empty() || count == 3 {
+                *last += word
+            } else {
+                parts.push(word.into())
+            }
+        }
+        all.extend(parts.iter().map(|part| (part.trim_end().to_owned(), index == 0)));
+    }
+    all
 }
 
 /// The width of a vertical axis's tick labels and title.

@@ -1,5 +1,7 @@
 //! What a figure shows, with nothing about how it is drawn.
 
+use crate::PrintSize;
+
 /// Red, green and blue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour(pub u8, pub u8, pub u8);
@@ -28,6 +30,21 @@ impl Colour {
     }
 }
 
+/// How a series differs from the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Style {
+    pub colour: Colour,
+    /// The number of a line's dashes and markers. With 0 it is solid, with dots.
+    pub pattern: usize,
+}
+
+impl From<Colour> for Style {
+    fn from(colour: Colour) -> Self {
+        Self { colour, pattern: 0 }
+    }
+}
+
 /// Panels in a grid, under one legend.
 #[derive(Clone, Debug, Default)]
 pub struct Figure {
@@ -37,13 +54,35 @@ pub struct Figure {
     pub columns: usize,
     /// A warning across the top, such as that the data are partial.
     pub banner: Option<String>,
+    /// What the marks mean, for a caption. It is not drawn.
+    pub explanation: String,
+    /// Without one, the size follows the number of panels.
+    pub size: Option<PrintSize>,
 }
 
 impl Figure {
     /// A figure with this many panels in a row.
     pub fn new(columns: usize, panels: Vec<Panel>) -> Self {
-        Self { panels, columns, banner: None }
+        Self { panels, columns, ..Self::default() }
     }
+
+    /// Says what the marks mean.
+    #[must_use]
+    pub fn explained(self, explanation: impl Into<String>) -> Self {
+        Self { explanation: explanation.into(), ..self }
+    }
+}
+
+/// Gives some panels one vertical axis, which spans all their data.
+pub fn share_y<'a>(panels: impl IntoIterator<Item = &'a mut Panel>) {
+    let panels = Vec::from_iter(panels);
+    let shown = |panel: &&mut Panel| {
+        let points = panel.series.iter().flat_map(|series| series.mark.extent(panel));
+        Vec::from_iter(points.map(|point| point.1).filter(|&y| panel.y.shows(y)))
+    };
+    let values: Vec<f64> = panels.iter().flat_map(shown).collect();
+    let ends = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick));
+    panels.into_iter().for_each(|panel| panel.y.includes.extend(ends.iter().flatten()));
 }
 
 /// One pair of axes.
@@ -67,8 +106,9 @@ impl Panel {
 
     /// Adds a series. One with an empty label stays out of the legend.
     #[must_use]
-    pub fn with(mut self, label: impl Into<String>, colour: Colour, mark: Mark) -> Self {
-        self.series.push(Series { label: label.into(), colour, mark });
+    pub fn with(mut self, label: impl Into<String>, style: impl Into<Style>, mark: Mark) -> Self {
+        let Style { colour, pattern } = style.into();
+        self.series.push(Series { label: label.into(), colour, pattern, mark });
         self
     }
 }
@@ -117,6 +157,8 @@ impl Axis {
 pub struct Series {
     pub label: String,
     pub colour: Colour,
+    /// As in [`Style`].
+    pub pattern: usize,
     pub mark: Mark,
 }
 
@@ -124,10 +166,11 @@ pub struct Series {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Stroke {
+    /// With the dashes of the series' pattern, if it has any.
     Solid,
     Thin,
     Dashed,
-    /// Solid, with a dot at each point.
+    /// As `Solid`, with the pattern's marker at each point.
     Marked,
 }
 

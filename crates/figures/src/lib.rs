@@ -1,4 +1,4 @@
-//! Line, band, box and map plots. Describe a [`Figure`], and get it as SVG and PNG.
+//! Line, band, box and map plots. Describe a [`Figure`], and get it as SVG, PNG and PDF.
 //!
 //! The font ships with the crate. Values that an axis cannot show are left out, and the panel says
 //! how many.
@@ -7,11 +7,15 @@ mod boxes;
 mod draw;
 mod figure;
 mod marks;
+mod pattern;
 mod render;
 mod scale;
+mod size;
 
-pub use figure::{Axis, Colour, Figure, Mark, Panel, Series, Stroke};
+pub use boxes::quantile;
+pub use figure::{Axis, Colour, Figure, Mark, Panel, Series, Stroke, Style, share_y};
 pub use render::Image;
+pub use size::PrintSize;
 
 /// A figure could not be drawn.
 #[derive(Debug, thiserror::Error)]

@@ -7,6 +7,7 @@ use plotters::prelude::*;
 use plotters::style::colors::colormaps::ViridisRGB;
 
 use crate::boxes::Summary;
+use crate::pattern::{dash, marker};
 use crate::scale::Scale;
 use crate::{Axis, Colour, Error, Mark, Panel, Series, Stroke};
 
@@ -97,6 +98,17 @@ impl Panel {
 }
 
 impl Series {
+    pub(crate) fn draw_marker<C: CoordTranslate>(
+        &self,
+        area: &DrawingArea<SVGBackend<'_>, C>,
+        at: C::From,
+    ) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
+        let colour = rgb(self.colour);
+        let (outline, fill) = marker(self.pattern, colour);
+        let edge = PathElement::new(outline.clone(), colour.stroke_width(2));
+        area.draw(&(EmptyElement::at(at) + Polygon::new(outline, fill) + edge))
+    }
+
     pub(crate) fn draw(&self, area: &Area<'_>, panel: &Panel) -> Result<(), Error> {
         let colour = rgb(self.colour);
         let shown = |points: &[(f64, f64)]| -> Vec<_> {
@@ -120,15 +132,14 @@ impl Series {
                     let style = colour.stroke_width(if *stroke == Stroke::Thin { 2 } else { 3 });
                     let mut path = run.to_vec();
                     path.dedup_by_key(|point| area.map_coordinate(point));
-                    match stroke {
-                        Stroke::Dashed => area.draw(&DashedPathElement::new(path, 10, 8, style))?,
-                        _ => area.draw(&PathElement::new(path, style))?,
+                    match dash(*stroke, self.pattern) {
+                        Some((on, off)) => {
+                            area.draw(&DashedPathElement::new(path, on, off, style))?
+                        }
+                        None => area.draw(&PathElement::new(path, style))?,
                     }
-                    if *stroke == Stroke::Marked || run.len() == 1 {
-                        dots(run, 6, colour.filled())
-                    } else {
-                        Ok(())
-                    }
+                    let is_marked = *stroke == Stroke::Marked || run.len() == 1;
+                    run.iter().filter(|_| is_marked).try_for_each(|&at| self.draw_marker(area, at))
                 })
             }
             Mark::Points(points) => dots(&shown(points), 4, colour.mix(0.8).filled()),
