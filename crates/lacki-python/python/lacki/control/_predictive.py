@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import _native
 from .._convert import Array, seed_of
-from ._run import flat
+from ._plants import flat, limits, nominal_matrix, shaped
 
 Nominal = Callable[[Array, Array], ArrayLike] | tuple[ArrayLike, ArrayLike]
 
@@ -35,28 +35,6 @@ class Decision(NamedTuple):
 
     input: Array
     is_safe: bool
-
-
-def _shaped(name: str, values: Any, rows: int, columns: int) -> list[float]:
-    """The entries of a matrix. One row or one column may be a plain list."""
-    shape = np.shape(values)
-    is_plain = len(shape) < 2 and min(rows, columns) == 1 and np.size(values) == rows * columns
-    if values is not None and shape != (rows, columns) and not is_plain:
-        raise ValueError(f"`{name}` has the shape {shape}, but must have ({rows}, {columns})")
-    return flat(values)
-
-
-def _limits(name: str, pairs: Any, count: int) -> list[tuple[float, float]]:
-    """A pair for each of so many entries, from one pair or one for each. None is no limit."""
-    if isinstance(pairs, list | tuple) and any(np.ndim(pair) for pair in pairs):
-        pairs = [(None, None) if pair is None else pair for pair in pairs]
-    ends = np.array([(None, None)] if pairs is None else pairs, dtype=object)
-    if ends.shape not in [(2,), (1, 2), (count, 2)]:
-        raise ValueError(f"`{name}` must be a pair (low, high), or one for each of {count}")
-    return [
-        (-np.inf if low is None else float(low), np.inf if high is None else float(high))
-        for low, high in np.broadcast_to(ends, (count, 2))
-    ]
 
 
 class PlantModel:
@@ -110,21 +88,19 @@ class PlantModel:
                 return flat(nominal(state, input))
 
         elif nominal is not None:
-            blocks = zip(nominal, [states, self.n_inputs], strict=True)
-            parts = [np.reshape(_shaped("nominal", b, states, n), (states, n)) for b, n in blocks]
-            matrix = flat(np.hstack(parts))
+            matrix = nominal_matrix(nominal, states, self.n_inputs)
         self._fields = {
             "states": states,
             "inputs": self.n_inputs,
             "slopes": flat(slopes),
-            "curvatures": _shaped("curvature", curvature, states, width),
+            "curvatures": shaped("curvature", curvature, states, width),
             "matrix": matrix,
             "function": function,
             "disturbance": flat(disturbance),
             "noise": flat(noise),
-            "state_slopes": _shaped("state_slopes", state_slopes, states, states) or None,
-            "feedback": _shaped("feedback", feedback, self.n_inputs, states),
-            "domain": _limits("domain", domain, width),
+            "state_slopes": shaped("state_slopes", state_slopes, states, states) or None,
+            "feedback": shaped("feedback", feedback, self.n_inputs, states),
+            "domain": limits("domain", domain, width),
             "budget": budget,
         }
         self._model = _native.PlantModel(self._fields)
@@ -144,9 +120,9 @@ class PlantModel:
     ) -> _native.PlantModel:
         rows = np.size(states) // self.n_states
         inside = model.learn(
-            _shaped("states", states, rows, self.n_states),
-            _shaped("inputs", inputs, rows, self.n_inputs),
-            _shaped("next_states", after, rows, self.n_states),
+            shaped("states", states, rows, self.n_states),
+            shaped("inputs", inputs, rows, self.n_inputs),
+            shaped("next_states", after, rows, self.n_states),
         )
         if inside < rows:
             warnings.warn(
@@ -164,7 +140,7 @@ class PlantModel:
 
     def tube(self, state: ArrayLike, inputs: ArrayLike) -> Tube:
         """Where the state can be from ``state`` on, under a row of ``inputs`` for each step."""
-        sequence = _shaped("inputs", inputs, np.size(inputs) // self.n_inputs, self.n_inputs)
+        sequence = shaped("inputs", inputs, np.size(inputs) // self.n_inputs, self.n_inputs)
         return _tube(self._model.tube(flat(state), sequence), self.n_states)
 
 
@@ -177,10 +153,10 @@ class Planner:
 
     def __init__(self, model: PlantModel, state_limits: Any, input_limits: Any, **own: Any) -> None:
         self.n_states, self.n_inputs = model.n_states, model.n_inputs
-        self.state_limits = _limits("state_limits", state_limits, self.n_states)
+        self.state_limits = limits("state_limits", state_limits, self.n_states)
         fields = {
             "state_limits": self.state_limits,
-            "input_limits": _limits("input_limits", input_limits, self.n_inputs),
+            "input_limits": limits("input_limits", input_limits, self.n_inputs),
             "state_weights": [],
             "input_weights": [],
             "input_reference": [],

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import NDArray
 
 
@@ -31,8 +30,3 @@ class Run:
     measures: dict[str, float]
     learnt: dict[str, float]
     steps: dict[str, NDArray[Any]] = field(repr=False)
-
-
-def flat(values: Any) -> list[float]:
-    """A number or an array as a list, row by row. None is an empty one."""
-    return [] if values is None else list(np.asarray(values, dtype=np.float64).ravel().tolist())

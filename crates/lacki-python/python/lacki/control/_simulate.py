@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from .. import _native
 from .._convert import Array, seed_of
 from ._adaptive import track
+from ._plants import flat
 from ._predictive import Decision, PredictiveController, SafetyFilter
-from ._run import Run, flat
+from ._run import Run
 
 _SECOND_ORDER = ("wingrock", "servo", "arm")
 _DISCRETE = ("tank", "zuliani")

@@ -1,0 +1,1 @@
+../../lacki-python/python/lacki/control/_plants.py
