@@ -38,6 +38,22 @@ pub enum Error {
     NothingSelected(String),
     #[error("{} holds no results; `reproduce` makes them", .0.display())]
     NoResults(PathBuf),
+    #[error("{} holds no run called {name:?}; it has: {}", folder.display(), known.join(", "))]
+    NoRun { folder: PathBuf, name: String, known: Vec<String> },
+    #[error("{experiment} has no numeric measure `{measure}`; it has: {}", known.join(", "))]
+    NoMeasure { experiment: String, measure: String, known: Vec<String> },
+    #[error("--across {key}: that is not among the settings that vary, which are [{}]", known.join(", "))]
+    NotSwept { key: String, known: Vec<String> },
+    #[error(
+        "{} and {} have no run with the same name, methods and settings; to compare runs of different names, give their two .parquet files",
+        .0[0].display(),
+        .0[1].display()
+    )]
+    NothingInCommon([PathBuf; 2]),
+    #[error("{} has changed since the run; `reproduce` it again", .0.display())]
+    Outdated(PathBuf),
+    #[error("--name {name}: {reason}")]
+    Name { name: String, reason: &'static str },
     #[error("{} is not a result table", .0.display())]
     NotResults(PathBuf),
     #[error("{} holds stored results, which only `bless` writes; choose another --out", .0.display())]

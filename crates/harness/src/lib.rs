@@ -12,8 +12,8 @@
 //! | `manifest` | An experiment's TOML file, its cells, and `--set` |
 //! | `results` | Result tables, their regression check, and the verdicts on claims |
 //! | `run` | Computing and caching cells, here or on Slurm |
-//! | `report` | Figures, and the HTML page |
-//! | `project` | The operations on a set of experiments: reproduce, report, check and bless |
+//! | `report` | Figures, summary tables, and the HTML page |
+//! | `project` | The operations on a set of experiments: reproduce, report, summarise, check and bless |
 //! | `cli` | All argument parsing and printing |
 
 mod cli;
@@ -31,5 +31,6 @@ mod study;
 pub use cli::Command;
 pub use error::{Error, SettingError, SlurmError, StudyError};
 pub use project::{BuiltIn, Project, Runner};
-pub use run::processor;
-pub use study::{Cell, Curve, Group, Job, Outcome, Study, View, Worst};
+pub use python_worker;
+pub use run::{Launcher, processor};
+pub use study::{Cell, Curve, Group, Job, Outcome, PythonCode, Study, View, Worst};

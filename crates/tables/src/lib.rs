@@ -12,7 +12,7 @@ pub use read::{
     Columns, Dataset, Kinds, Layout, MAX_CELLS, MAX_COLUMNS, Place, Reader, decoded, time_text,
 };
 pub use table::{Row, Table, Value};
-pub use writer::{Writer, write_row};
+pub use writer::{Writer, csv_text, write_row};
 
 /// Text from a file, as it may be shown on a terminal: with no commands to it.
 pub fn printable(text: &str) -> String {

@@ -113,6 +113,18 @@ pub fn write_row(output: impl Write, names: &[String], numbers: &[f64]) -> io::R
     csv.flush()
 }
 
+/// Rows of text as CSV.
+pub fn csv_text(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut csv = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    for row in rows {
+        let mut record = ByteRecord::new();
+        row.iter().for_each(|text| push_text(&mut record, text.as_bytes()));
+        // Writing to memory cannot fail.
+        let _ = csv.write_byte_record(&record);
+    }
+    String::from_utf8_lossy(&csv.into_inner().unwrap_or_default()).into_owned()
+}
+
 /// Keeps the kind of an error, so that a closed pipe is known as one.
 fn plain(error: csv::Error) -> io::Error {
     if let csv::ErrorKind::Io(cause) = error.kind() {

@@ -332,3 +332,20 @@ fn a_setting_is_refused_unless_it_has_an_effect_in_some_cell() {
         table.rows().all(|row| row.get("folds").is_some() == (row.text("method") == "gl-5-fold"))
     );
 }
+
+/// The fixtures are the stored tables of commit 28d9e9e, as they were written.
+#[test]
+fn tables_of_the_first_release_open_and_match_a_new_run() {
+    let folder = Folder::with("");
+    fs::create_dir(folder.path("old")).unwrap();
+    for entry in fs::read_dir(root().join("xtask/tests/fixtures/format1")).unwrap() {
+        let entry = entry.unwrap();
+        fs::copy(entry.path(), folder.path("old").join(entry.file_name())).unwrap();
+    }
+    let text = folder.check("reproduce lacki-intro wingrock-extreme --against old", true, "");
+    assert!(text.contains("lacki-intro: matches the stored results in 4 cells"), "{text}");
+    assert!(text.contains("wingrock-extreme: matches the stored results in 9 cells"), "{text}");
+    folder.check("report --from old --out page", true, "report.html");
+    folder.check("table wingrock-extreme --from old --measure angle_iae", true, "26.5");
+    folder.check("diff old out --measure angle_iae --only method=hold", true, "| 1.00 ");
+}

@@ -5,6 +5,7 @@ mod claims;
 mod resume;
 #[cfg(unix)]
 mod slurm;
+mod summaries;
 mod sweeps;
 
 use std::collections::BTreeMap;

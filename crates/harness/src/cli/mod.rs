@@ -2,6 +2,7 @@
 
 mod console;
 mod reproduce;
+mod summarise;
 
 use std::path::PathBuf;
 
@@ -10,6 +11,7 @@ use crate::project::Runner;
 use crate::results::Check;
 use console::{Console, say};
 use reproduce::Reproduce;
+use summarise::{Compare, Summarise};
 
 /// What the runner can be asked to do.
 #[derive(clap::Subcommand)]
@@ -27,6 +29,10 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
+    /// Summarise a run by method, with confidence intervals, as Markdown, CSV or LaTeX
+    Table(Summarise),
+    /// Show two runs side by side, with the ratios of their paired trials
+    Diff(Compare),
     /// Compare a run with the stored results
     Check {
         /// Experiments [default: all that were run]
@@ -76,6 +82,8 @@ impl Command {
             Self::Report { from, out } => {
                 say!("{}", runner.report(&from, out, &console)?.join("report.html").display());
             }
+            Self::Table(arguments) => arguments.run(&runner, &console)?,
+            Self::Diff(arguments) => arguments.run(&runner, &console)?,
             Self::Check { names, folders: Folders { out, against } } => {
                 let checks = runner.check(&names, &out, against.as_deref(), &console)?;
                 checks.not_run.iter().for_each(|name| say!("  {name}: not run"));
@@ -89,6 +97,11 @@ impl Command {
         }
         Ok(())
     }
+}
+
+fn key_and_values(text: &str) -> Result<(String, Vec<String>), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.split(',').map(String::from).collect()))
 }
 
 /// Prints the checks, and fails unless all pass.

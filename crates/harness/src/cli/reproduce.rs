@@ -1,9 +1,10 @@
 //! The `reproduce` command.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 
 use super::console::{Console, say};
-use super::{Folders, print_checks};
+use super::{Folders, key_and_values, print_checks};
 use crate::error::Error;
 use crate::manifest::Override;
 use crate::observer::Observer;
@@ -22,6 +23,7 @@ const MAX_EXAMPLES: usize = 3;
 Examples:
   reproduce all --quick
   reproduce regression-size --set samples=100..10000:x10 --set lacki.threshold=0.5,1 --only kind=lacki
+  reproduce regression-size --set norm=euclidean --name euclidean
   reproduce wingrock-random --set trials=5000 --slurm -- --partition=long --time=2:00:00")]
 pub struct Reproduce {
     /// `all`, names from `list`, or paths of manifests
@@ -37,6 +39,9 @@ pub struct Reproduce {
     /// 0..1:0.1 or 1..1000:x10; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Override>,
+    /// Call the table and the figures this, so that they replace none of the experiment's own
+    #[arg(long)]
+    name: Option<String>,
     /// Cells to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
@@ -63,11 +68,6 @@ pub struct Reproduce {
     /// Options for sbatch
     #[arg(last = true, requires = "slurm", value_name = "SBATCH_OPTION")]
     sbatch: Vec<OsString>,
-}
-
-fn key_and_values(text: &str) -> Result<(String, Vec<String>), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
-    Ok((key.trim().to_owned(), value.split(',').map(String::from).collect()))
 }
 
 /// Schedulers count from 0 or from 1, so shard 0 is shard N.
@@ -99,8 +99,12 @@ impl Reproduce {
         {
             console.note(&format!("error: {error}"));
         }
+        let mut seen = HashSet::new();
         for failure in summary.failures.iter().take(MAX_FAILURES) {
-            console.note(&self.describe_failure(failure));
+            // A traceback is shown only once.
+            let is_repeat = failure.cause.contains('\n') && !seen.insert(&failure.cause);
+            let cause = if is_repeat { "as above" } else { &failure.cause };
+            console.note(&self.describe_failure(runner, failure, cause));
         }
         for folder in summary.logs {
             console.note(&format!("The tasks' logs are in {}", folder.display()));
@@ -114,6 +118,7 @@ impl Reproduce {
             quick: self.quick,
             only: self.only.clone(),
             overrides: self.set.clone(),
+            name: self.name.clone(),
             jobs: self.jobs.map(usize::from),
             out: self.folders.out.clone(),
             against: self.folders.against.clone(),
@@ -146,13 +151,14 @@ impl Reproduce {
         let overrides = overrides.iter().map(|each| format!("--set={}", each.text));
         let words =
             std::iter::once("reproduce".to_owned()).chain(experiments.to_vec()).chain(overrides);
-        words.map(OsString::from).chain([out]).collect()
+        let name = self.name.iter().map(|name| format!("--name={name}"));
+        words.chain(name).map(OsString::from).chain([out]).collect()
     }
 
     /// A failed cell, its cause, and a command that runs it alone.
-    fn describe_failure(&self, failure: &FailedCell) -> String {
-        let FailedCell { experiment, argument, overrides, cell, cause } = failure;
-        let mut words = vec![std::env::args_os().next().unwrap_or_default()];
+    fn describe_failure(&self, runner: &Runner, failure: &FailedCell, cause: &str) -> String {
+        let FailedCell { experiment, argument, overrides, cell, .. } = failure;
+        let mut words = runner.command();
         words.extend(self.arguments(std::slice::from_ref(argument), overrides));
         words.extend(["--only".into(), format!("cell={}", cell.id).into()]);
         let command = slurm::quoted(words);
@@ -172,7 +178,7 @@ impl Reproduce {
             say!("  {}: {}", section.results.manifest.name, section.tally());
             for finding in &section.findings {
                 say!("    {:12} {}", finding.verdict, finding.claim.says);
-                if finding.verdict == Verdict::NoEvidence {
+                if finding.verdict == Verdict::NoEvidence || names.len() == 1 {
                     finding.evidence.iter().for_each(|line| say!("    {:12} {line}", ""));
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Axis, Document, Manifest, require};
+use super::{Axis, Document, Manifest, is_plain_name, require};
 use crate::error::LocatedError;
 use crate::settings::{MAX_CELLS, Selector, Sweep, table_value};
 use crate::study::ID_COLUMNS;
@@ -24,6 +24,19 @@ impl Manifest {
         }
     }
 
+    pub(super) fn check_effort(&self) -> Result<(), LocatedError> {
+        if let Some(count) = &self.document.replays {
+            require((1..=1000).contains(count.get_ref()), count.span().start, || {
+                "`replays` must be from 1 to 1000".into()
+            })?;
+        }
+        self.document.timeout.iter().try_for_each(|seconds| {
+            require((0.001..=1e7).contains(seconds.get_ref()), seconds.span().start, || {
+                "`timeout` must be from 0.001 to 10,000,000 seconds".into()
+            })
+        })
+    }
+
     pub(super) fn check_grid(&self) -> Result<(), LocatedError> {
         let count = self.cell_count();
         let offset = self.document.trials.as_ref().map_or(0, |trials| trials.span().start);
@@ -33,14 +46,23 @@ impl Manifest {
             )
         })?;
         let mut labels = HashSet::new();
+        let mut names = HashSet::new();
         for method in &self.methods {
             require(labels.insert(&method.label), method.grid.offset, || {
                 format!("two methods have the label {:?}", method.label)
             })?;
+            require(names.insert(&method.name), method.grid.offset, || {
+                format!("two methods have the name {:?}", method.name)
+            })?;
             let mut keys = HashSet::from(ID_COLUMNS);
             for axis in self.shared.axes.iter().chain(&method.grid.axes) {
                 require(keys.insert(&axis.key), axis.offset, || {
-                    format!("`{}` is already the name of a column", axis.key)
+                    let key = &axis.key;
+                    let advice = match &*method.kind {
+                        "python" => format!("; for the argument of that name, write `{key}_`"),
+                        _ => String::new(),
+                    };
+                    format!("`{key}` is already the name of a column{advice}")
                 })?;
             }
         }
@@ -78,8 +100,18 @@ impl Manifest {
             require(plots.contains(&&*figure.plot), offset, || {
                 format!("unknown plot {:?}, expected one of {plots:?}", figure.plot)
             })?;
-            let plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-            require(!figure.name.is_empty() && figure.name.chars().all(plain), offset, || {
+            require(figure.size.is_some() || figure.font_size.is_none(), offset, || {
+                "`font_size` needs a `size`".into()
+            })?;
+            if let Some(Err(error)) = figure.print_size().map(figures::PrintSize::check) {
+                return Err(LocatedError::new(offset, error.to_string()));
+            }
+            if let Some(key) = &figure.x {
+                require(self.defines_column(key), offset, || {
+                    format!("`x`: there is no setting `{key}`")
+                })?;
+            }
+            require(is_plain_name(&figure.name), offset, || {
                 "a figure's name must be made of letters, digits, `-` and `_`".into()
             })?;
             check_selector(&figure.rows, offset)?;
@@ -87,6 +119,9 @@ impl Manifest {
         for (claim, offset) in claims.iter().map(|claim| (claim.get_ref(), claim.span().start)) {
             require(claim.is_testable(), offset, || {
                 "a claim needs `below`, `above` or `is`".into()
+            })?;
+            require(!claim.spread || claim.is.is_none(), offset, || {
+                "a claim about the `spread` takes `below` or `above`, and not `is`".into()
             })?;
             claim.selectors().try_for_each(|selector| check_selector(selector, offset))?;
             for name in &claim.assumes {

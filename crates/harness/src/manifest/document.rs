@@ -1,11 +1,18 @@
 //! The syntax of a manifest.
 
+use std::num::NonZeroUsize;
+
+use figures::PrintSize;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tables::Row;
 use toml::{Spanned, Value};
 
 use crate::settings::Selector;
+use crate::study::Effort;
+
+/// In seconds.
+const DEFAULT_TIMEOUT: f64 = 600.0;
 
 /// `[settings]` or one of the `[[methods]]`, as written.
 pub(super) type RawSection = IndexMap<Spanned<String>, Value>;
@@ -20,6 +27,10 @@ pub(crate) struct Document {
     pub changed: Option<String>,
     pub seed: u64,
     pub trials: Option<Spanned<usize>>,
+    /// How many times timed work is done. By default the study chooses.
+    pub replays: Option<Spanned<usize>>,
+    /// The seconds that a Python object may take in one cell.
+    pub timeout: Option<Spanned<f64>>,
     pub settings: Option<Spanned<RawSection>>,
     pub methods: Vec<Spanned<RawSection>>,
     pub quick: Option<Spanned<Selector>>,
@@ -34,6 +45,15 @@ pub(crate) struct Document {
     pub claims: Vec<Spanned<Claim>>,
 }
 
+impl Document {
+    pub(super) fn effort(&self) -> Effort {
+        Effort {
+            replays: self.replays.as_ref().map(|count| *count.get_ref()),
+            timeout: self.timeout.as_ref().map_or(DEFAULT_TIMEOUT, |seconds| *seconds.get_ref()),
+        }
+    }
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FigureRequest {
@@ -43,6 +63,28 @@ pub(crate) struct FigureRequest {
     pub caption: String,
     #[serde(default, rename = "where")]
     pub rows: Selector,
+    /// The measures to draw, in place of the plot's own.
+    #[serde(default)]
+    pub measures: Vec<String>,
+    /// The setting on the horizontal axis.
+    pub x: Option<String>,
+    /// The width and the height, in millimetres.
+    pub size: Option<[f64; 2]>,
+    /// In points.
+    pub font_size: Option<f64>,
+    /// Panels in a row.
+    pub columns: Option<NonZeroUsize>,
+    /// These replace the texts of every panel.
+    pub title: Option<String>,
+    pub x_label: Option<String>,
+    pub y_label: Option<String>,
+}
+
+impl FigureRequest {
+    pub fn print_size(&self) -> Option<PrintSize> {
+        let font_size = self.font_size.unwrap_or(PrintSize::FONT_SIZE);
+        self.size.map(|[width, height]| PrintSize { width, height, font_size })
+    }
 }
 
 /// How far some measures may move. The first rule that covers a measure applies, and without one it
@@ -98,6 +140,9 @@ pub(crate) struct Claim {
     /// Each run of `of` must be on the claimed side, and not only the median.
     #[serde(default)]
     pub every: bool,
+    /// It is about each run's distance from the median over the trials.
+    #[serde(default)]
+    pub spread: bool,
     /// The ratio that divides holding from failing, if it is not 1.
     pub factor: Option<f64>,
     /// Each side is first divided by its own value at these settings.

@@ -74,6 +74,7 @@ impl Manifest {
                     kind: method.kind.clone(),
                     shared: shared.clone(),
                     method: method.grid.point(index, seed, trial),
+                    effort: self.document.effort(),
                     folder: folder.clone(),
                     tracker: None,
                     schema: None,

@@ -8,6 +8,7 @@ mod overrides;
 mod parse;
 #[cfg(test)]
 mod tests;
+mod variant;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -25,12 +26,16 @@ pub(crate) use overrides::{Applied, Override};
 
 struct Method {
     label: Arc<str>,
+    /// For figures and tables. No cell sees it.
+    name: Arc<str>,
     kind: Arc<str>,
     grid: Grid,
 }
 
 pub(crate) struct Manifest {
     pub name: String,
+    /// The name that it had, if `--name` gave it another.
+    pub variant_of: Option<String>,
     pub text: String,
     pub document: Document,
     pub study: &'static dyn Study,
@@ -53,7 +58,28 @@ fn require(
     if holds { Ok(()) } else { Err(LocatedError::new(offset, message())) }
 }
 
+/// Whether a name is fit for a file.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+}
+
 impl Manifest {
+    /// Its name before any `--name`. The runs of all its variants share their cached cells.
+    pub fn original_name(&self) -> &str {
+        self.variant_of.as_deref().unwrap_or(&self.name)
+    }
+
+    /// What a reader is to call the method with this label.
+    pub fn display_name<'a>(&'a self, label: &'a str) -> &'a str {
+        let method = self.methods.iter().find(|method| &*method.label == label);
+        method.map_or(label, |method| &method.name)
+    }
+
+    /// Whether a setting is the experiment's, and not a method's.
+    pub fn is_shared(&self, key: &str) -> bool {
+        self.shared.axes.iter().any(|axis| &*axis.key == key)
+    }
+
     pub fn trials(&self) -> usize {
         self.document.trials.as_ref().map_or(1, |trials| *trials.get_ref())
     }
@@ -104,7 +130,7 @@ impl Manifest {
 
     /// A row's method and swept settings.
     pub fn describe(&self, row: Row<'_>) -> String {
-        describe_row(row, self.swept(row.text("method")))
+        describe_row(row.text("method"), row, self.swept(row.text("method")))
     }
 
     pub fn ids(&self) -> HashSet<String> {

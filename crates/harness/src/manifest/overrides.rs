@@ -9,12 +9,15 @@ use toml::{Table, Value};
 use super::Manifest;
 use crate::error::Error;
 
+/// The keys that are set at the top of a manifest.
+pub(super) const RUN_KEYS: [&str; 4] = ["seed", "trials", "replays", "timeout"];
+
 /// `[SCOPE.]KEY=VALUE`, where the scope is a method's label or `settings`.
 #[derive(Clone)]
 pub(crate) struct Override {
     pub text: String,
-    scope: Option<String>,
-    key: String,
+    pub(super) scope: Option<String>,
+    pub(super) key: String,
     value: Value,
 }
 
@@ -68,7 +71,7 @@ impl FromStr for Override {
     }
 }
 
-fn sections<'a>(
+pub(super) fn sections<'a>(
     document: &'a mut Table,
     name: &str,
 ) -> impl Iterator<Item = &'a mut Table> + use<'a> {
@@ -80,7 +83,7 @@ fn sections<'a>(
         .filter_map(Value::as_table_mut)
 }
 
-fn label(method: &Table) -> &str {
+pub(super) fn label(method: &Table) -> &str {
     method.get("label").or(method.get("kind")).and_then(Value::as_str).unwrap_or_default()
 }
 
@@ -115,7 +118,7 @@ impl Manifest {
             document.get("settings").is_some_and(|settings| settings.get(key).is_some())
                 || self.declares(key, None)
         };
-        if scope.is_none() && ["seed", "trials"].contains(&&**key) {
+        if scope.is_none() && RUN_KEYS.contains(&&**key) {
             targets.push(document);
         } else if scope == Some("settings") || (scope.is_none() && is_shared()) {
             targets
@@ -173,47 +176,6 @@ impl Manifest {
             return Ok((self, applied));
         }
         Ok((rewritten(&applied.overrides, document)?, applied))
-    }
-
-    /// Adapts the figures, tolerances, claims and `[quick]` to the changed settings.
-    fn adapt_sections(&self, applied: &[Override], document: &mut Table) {
-        let column = |key: &str| match self.study.expanded_list() {
-            Some((list, item)) if list == key => item.to_owned(),
-            _ if key == "trials" => "trial".to_owned(),
-            _ => key.to_owned(),
-        };
-        let changed: Vec<String> = applied.iter().map(|each| column(&each.key)).collect();
-        let drop_changed_keys = |selector: &mut Table| {
-            selector.retain(|key, _| !changed.iter().any(|name| name == key))
-        };
-        for name in ["figures", "tolerances"] {
-            sections(document, name)
-                .filter_map(|section| section.get_mut("where")?.as_table_mut())
-                .for_each(drop_changed_keys);
-        }
-        if let Some(quick) = document.get_mut("quick").and_then(Value::as_table_mut) {
-            drop_changed_keys(quick);
-            quick.entry("trial").or_insert(0.into());
-        }
-        // Claims are about the manifest's own settings, with any seed and any number of trials.
-        if changed.iter().any(|key| key != "seed" && key != "trial") {
-            document.remove("claims");
-            let plot = self.study.sweep_plot().unwrap_or_default();
-            let is_new = !plot.is_empty()
-                && !sections(document, "figures")
-                    .any(|figure| figure["plot"].as_str() == Some(plot));
-            if let Some(figures) =
-                document.get_mut("figures").and_then(Value::as_array_mut).filter(|_| is_new)
-            {
-                let name = format!("{}-sweep", self.sort_key());
-                figures.push(
-                    Table::from_iter([("name".into(), name.into()), ("plot".into(), plot.into())])
-                        .into(),
-                );
-            }
-        }
-        let texts: Vec<&str> = applied.iter().map(|each| each.text.as_str()).collect();
-        document.insert("changed".into(), texts.join("; ").into());
     }
 }
 

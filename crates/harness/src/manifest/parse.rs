@@ -35,8 +35,12 @@ fn parse(
     let mut schemas = IndexMap::new();
     let mut type_error = None;
     let mut cells = Vec::new();
+    let mut names = Vec::new();
     for section in &document.methods {
-        let (label, kind) = label_and_kind(section)?;
+        let kind = text_of(section, "kind")?
+            .ok_or_else(|| LocatedError::new(section.span().start, "the method has no `kind`"))?;
+        let label = text_of(section, "label")?.unwrap_or(kind.clone());
+        names.push(text_of(section, "name")?.unwrap_or(label.clone()));
         let cell = Cell {
             id: String::new(),
             seed: document.seed,
@@ -44,7 +48,8 @@ fn parse(
             label,
             kind,
             shared: shared.clone(),
-            method: unexpanded(Some(section), &["label", "kind"], study)?,
+            method: unexpanded(Some(section), &["label", "kind", "name"], study)?,
+            effort: document.effort(),
             folder: source.with_file_name("").into(),
             tracker: None,
             schema: None,
@@ -61,16 +66,17 @@ fn parse(
     let shared = expand(&shared, fields, MAX_CELLS)?;
     let mut max_len = MAX_CELLS / shared.len();
     let mut methods = Vec::new();
-    for Cell { label, kind, method, .. } in cells {
+    for (Cell { label, kind, method, .. }, name) in cells.into_iter().zip(names) {
         let grid = expand(&method, schemas[&kind].method.clone(), max_len)?;
         max_len = max_len.saturating_sub(grid.len());
-        methods.push(Method { label, kind, grid });
+        methods.push(Method { label, name, kind, grid });
     }
 
     let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     require(!name.ends_with(".curves"), 0, || "the name must not end in `.curves`".into())?;
     let manifest = Manifest {
         name,
+        variant_of: None,
         text: text.into(),
         document,
         study,
@@ -78,6 +84,7 @@ fn parse(
         shared,
         methods,
     };
+    manifest.check_effort()?;
     manifest.check_grid()?;
     // With an incomplete schema, a list such as `weights = [1, 1]` is mistaken for a sweep.
     manifest.check_distinct_values().map_err(|error| type_error.unwrap_or(error))?;
@@ -96,15 +103,14 @@ fn find_study(
     })
 }
 
-fn label_and_kind(method: &Spanned<RawSection>) -> Result<(Arc<str>, Arc<str>), LocatedError> {
-    let offset = method.span().start;
-    let text = |key: &str| match method.get_ref().get(key).map(Value::as_str) {
-        Some(None) => Err(LocatedError::new(offset, format!("the method's `{key}` must be text"))),
-        text => Ok(text.flatten().map(Arc::<str>::from)),
-    };
-    let kind =
-        text("kind")?.ok_or_else(|| LocatedError::new(offset, "the method has no `kind`"))?;
-    Ok((text("label")?.unwrap_or(kind.clone()), kind))
+fn text_of(method: &Spanned<RawSection>, key: &str) -> Result<Option<Arc<str>>, LocatedError> {
+    match method.get_ref().get(key).map(Value::as_str) {
+        Some(None) => Err(LocatedError::new(
+            method.span().start,
+            format!("the method's `{key}` must be text"),
+        )),
+        text => Ok(text.flatten().map(Arc::from)),
+    }
 }
 
 /// A section's settings as written, but for the `skipped` keys, and with the item of

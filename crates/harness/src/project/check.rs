@@ -96,7 +96,7 @@ impl Runner {
                 (path.to_string_lossy().into_owned(), given, path.is_file())
             }
             None => {
-                let name = run.manifest.name.clone();
+                let name = run.manifest.original_name().to_owned();
                 let exists = self.names().is_ok_and(|names| names.contains(&name));
                 (name.clone(), format!("{name}.toml").into(), exists)
             }

@@ -5,7 +5,9 @@ mod check;
 mod report;
 mod reproduce;
 mod select;
+mod summarise;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,7 @@ use crate::error::Error;
 use crate::manifest::Manifest;
 use crate::observer::Observer;
 use crate::results::Results;
+use crate::run::Launcher;
 use crate::storage::FileSource;
 use crate::study::Study;
 pub(crate) use reproduce::{FailedCell, RunRequest};
@@ -51,6 +54,7 @@ pub struct Runner {
     results: FileSource,
     studies: &'static [&'static dyn Study],
     commit: String,
+    launcher: Option<Launcher>,
 }
 
 impl From<&Project> for Runner {
@@ -61,6 +65,7 @@ impl From<&Project> for Runner {
             results: FileSource::Folder(results),
             studies,
             commit,
+            launcher: None,
         }
     }
 }
@@ -72,11 +77,24 @@ impl From<BuiltIn> for Runner {
             results: FileSource::BuiltIn(files),
             studies,
             commit: commit.into(),
+            launcher: None,
         }
     }
 }
 
 impl Runner {
+    /// For a program that is not an executable of its own.
+    #[must_use]
+    pub fn started_by(self, launcher: Option<Launcher>) -> Self {
+        Self { launcher, ..self }
+    }
+
+    /// The words that start this program.
+    pub(crate) fn command(&self) -> Vec<OsString> {
+        let own = || std::env::args_os().take(1).collect();
+        self.launcher.as_ref().map_or_else(own, |launcher| launcher.command.clone())
+    }
+
     fn names(&self) -> Result<Vec<String>, Error> {
         self.experiments.names(".toml")
     }

@@ -63,15 +63,18 @@ impl Runner {
                 return Err(Error::SameName(figure.name.clone()));
             }
             writes.files.extend(figure.files(out));
+            writes
+                .files
+                .push((report::figure_path(out, &figure.name, "pdf"), figure.image.pdf.clone()));
         }
         // Delete the sweep figure of an earlier run with `--set`.
         let firsts = sections.iter().filter_map(|section| section.figures.first());
         for added in
             firsts.map(|first| format!("{}-sweep", first.name)).filter(|name| !names.contains(name))
         {
-            writes
-                .stale
-                .extend(["svg", "png"].map(|ending| report::figure_path(out, &added, ending)));
+            writes.stale.extend(
+                ["svg", "png", "pdf"].map(|ending| report::figure_path(out, &added, ending)),
+            );
         }
         writes.files.push((out.join("report.html"), report::page(&sections).into_bytes()));
         writes.write()?;

@@ -22,6 +22,8 @@ pub(crate) struct RunRequest {
     /// Columns, each with the values that a cell may have there.
     pub only: Vec<(String, Vec<String>)>,
     pub overrides: Vec<Override>,
+    /// The name of the run, in place of its experiment's.
+    pub name: Option<String>,
     /// Cells at once. By default there is one for each core.
     pub jobs: Option<usize>,
     pub out: PathBuf,
@@ -126,7 +128,7 @@ impl Runner {
         if is_stored {
             return Err(Error::Protected(out.clone()));
         }
-        let cache = Cache::open(out, request.fresh)?;
+        let cache = Cache::open(out, request.fresh, self.launcher.clone())?;
         for plan in &mut plans {
             plan.load_cached(&cache, to_explain)?;
             plan.validate(&cache)?;

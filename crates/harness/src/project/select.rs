@@ -2,7 +2,7 @@
 
 use super::{RunRequest, Runner};
 use crate::error::Error;
-use crate::manifest::{Applied, Override};
+use crate::manifest::{Applied, Override, is_plain_name};
 use crate::run::{Plan, assign_shards};
 use crate::settings::{Selection, Selector};
 
@@ -45,6 +45,9 @@ impl Runner {
             });
         }
         check_only(&request.only, &plans)?;
+        if let Some(name) = &request.name {
+            self.rename(&mut plans, name)?;
+        }
         if let Some((shard, shards)) = request.shard {
             for (assigned, plan) in assign_shards(&plans, shards).into_iter().zip(&mut plans) {
                 let mut assigned = assigned.into_iter();
@@ -53,6 +56,22 @@ impl Runner {
         }
         plans.retain(|plan| !plan.cells.is_empty());
         Ok(plans)
+    }
+
+    fn rename(&self, plans: &mut [Plan], name: &str) -> Result<(), Error> {
+        let refuse = |reason| Err(Error::Name { name: name.into(), reason });
+        match plans {
+            _ if !is_plain_name(name) => refuse("a name is made of letters, digits, `-` and `_`"),
+            [Plan { manifest, .. }] if manifest.name == name => Ok(()),
+            _ if self.names()?.iter().any(|known| known == name) => {
+                refuse("that is the name of another experiment")
+            }
+            [Plan { manifest, .. }] => {
+                manifest.variant_of = Some(std::mem::replace(&mut manifest.name, name.into()));
+                Ok(())
+            }
+            _ => refuse("only one experiment can have that name; run them one at a time"),
+        }
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use figures::Image;
+use figures::{Figure, Image, Panel};
 use rayon::prelude::*;
 use tables::Table;
 
-use crate::error::Error;
+use crate::error::{Error, StudyError};
 use crate::manifest::FigureRequest;
 use crate::results::Results;
-use crate::study::View;
+use crate::study::{MethodInfo, View};
 
 pub(crate) fn figure_path(folder: &Path, name: &str, ending: &str) -> PathBuf {
     folder.join("figures").join(format!("{name}.{ending}"))
@@ -50,30 +50,77 @@ pub(crate) fn draw(
             ..Default::default()
         });
     }
-    let draw = |FigureRequest { name, plot, caption, rows }| {
-        let failed = |cause| Error::Figure { figure: name.clone(), cause };
-        let rows = results.table.rows().filter(|&row| rows.passes_row(row)).collect();
-        let view = View::new(rows, curves, |method| manifest.swept(method).collect());
-        let mut figure = match view.rows().is_empty() {
-            true => figures::Figure::default(),
-            false => manifest.study.draw(&plot, &view).map_err(failed)?,
-        };
-        let thinned =
-            view.thinned.get().map(|(shown, all)| format!("Showing {shown} of {all} groups"));
-        figure.banner =
-            notices(results).chain(thinned).reduce(|all, next| format!("{all}. {next}"));
-        let image = figure.render().map_err(|cause| failed(cause.into()))?;
-        Ok(RenderedFigure { name, caption, image })
+    let draw = |request: FigureRequest| {
+        render(results, curves, &request)
+            .map_err(|cause| Error::Figure { figure: request.name, cause })
     };
     requests.into_par_iter().map(draw).collect()
 }
 
+fn render(
+    results: &Results,
+    curves: &Table,
+    request: &FigureRequest,
+) -> Result<RenderedFigure, StudyError> {
+    let manifest = &results.manifest;
+    if !results.is_partial() {
+        request.measures.iter().try_for_each(|measure| results.require_measure(measure))?;
+    }
+    let rows = results.table.rows().filter(|&row| request.rows.passes_row(row)).collect();
+    let mut view = View::new(rows, curves, |method| MethodInfo {
+        name: manifest.display_name(method),
+        swept: manifest.swept(method).collect(),
+    });
+    (view.measures, view.along) = (&request.measures, request.x.as_deref());
+    let mut figure = Figure::default();
+    if !view.rows().is_empty() {
+        figure = manifest.study.draw(&request.plot, &view)?;
+        for (key, is_ignored) in [
+            ("measures", !view.measures.is_empty() && !view.usage.asked_for_measures.get()),
+            ("x", view.along.is_some() && !view.usage.asked_for_setting.get()),
+        ] {
+            if is_ignored {
+                return Err(format!("the plot `{}` takes no `{key}`", request.plot).into());
+            }
+        }
+    }
+    restyle(&mut figure, request);
+
+    // A run with a name of its own is meant for print, and its caption says what was changed.
+    let changed = changes(results).filter(|_| manifest.variant_of.is_none());
+    let thinned =
+        view.usage.thinned.get().map(|(shown, all)| format!("Showing {shown} of {all} groups"));
+    let notices = partial(results).into_iter().chain(changed).chain(thinned);
+    figure.banner = notices.reduce(|all, next| format!("{all}. {next}"));
+    let caption = format!("{} {}", request.caption, figure.explanation).trim().to_owned();
+    Ok(RenderedFigure { name: request.name.clone(), caption, image: figure.render()? })
+}
+
+fn restyle(figure: &mut Figure, request: &FigureRequest) {
+    figure.size = request.print_size();
+    figure.columns = request.columns.map_or(figure.columns, usize::from);
+    for Panel { title, x, y, .. } in &mut figure.panels {
+        let texts = [
+            (title, &request.title),
+            (&mut x.label, &request.x_label),
+            (&mut y.label, &request.y_label),
+        ];
+        for (text, chosen) in texts {
+            chosen.iter().for_each(|chosen| text.clone_from(chosen));
+        }
+    }
+}
+
+fn partial(results: &Results) -> Option<String> {
+    let (rows, cells) = (results.table.len(), results.manifest.cell_count());
+    results.is_partial().then(|| format!("Partial run: {rows} of {cells} cells"))
+}
+
+fn changes(results: &Results) -> Option<String> {
+    results.manifest.document.changed.as_ref().map(|settings| format!("Changed: {settings}"))
+}
+
 /// How the run differs from the whole of its experiment.
 pub(super) fn notices(results: &Results) -> impl Iterator<Item = String> {
-    let rows = results.table.len();
-    let cells = results.manifest.cell_count();
-    let partial = results.is_partial().then(|| format!("Partial run: {rows} of {cells} cells"));
-    let changed =
-        results.manifest.document.changed.as_ref().map(|settings| format!("Changed: {settings}"));
-    partial.into_iter().chain(changed)
+    partial(results).into_iter().chain(changes(results))
 }

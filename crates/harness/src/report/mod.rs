@@ -2,6 +2,10 @@
 
 mod draw;
 mod page;
+mod sheet;
+mod summaries;
 
 pub(crate) use draw::{draw, figure_path};
 pub(crate) use page::{Section, page};
+pub(crate) use sheet::{Format, Sheet};
+pub(crate) use summaries::{TableLayout, diff_sheet};

@@ -1,7 +1,7 @@
 //! `report.html`, which is self-contained.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::draw::{RenderedFigure, notices};
 use crate::results::{Check, Finding, PROVENANCE, Results, Verdict};
@@ -22,7 +22,7 @@ pub(crate) fn page(sections: &[Section<'_>]) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "LACKI report" }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 h1 { "LACKI report" }
@@ -74,7 +74,7 @@ impl Section<'_> {
         counts.collect::<Vec<_>>().join(", ")
     }
 
-    fn body(&self) -> Markup {
+    fn body(&self) -> Html {
         let manifest = &self.results.manifest;
         let metadata = &self.results.table.metadata;
         let [version, commit, processor] =

@@ -2,7 +2,13 @@
 
 mod check;
 mod claims;
+mod diff;
+mod estimate;
 mod origin;
+mod runs;
+mod score;
+mod sign_test;
+mod summary;
 mod tolerance;
 
 use std::path::Path;
@@ -16,13 +22,20 @@ use crate::storage::FileSource;
 use crate::study::Study;
 pub(crate) use check::Check;
 pub(crate) use claims::{Finding, Verdict};
+pub(crate) use diff::Diff;
+pub(crate) use estimate::{Estimate, Statistic, digits_to_tell_apart};
 pub(crate) use origin::{Origin, Staleness};
+pub(crate) use summary::{Summary, SummaryRow};
 
 /// Keys of the metadata.
 pub(crate) const MANIFEST: &str = "lacki.manifest";
 /// The experiments that were run by the same command. A blessed table does not have it.
 pub(crate) const COMPANIONS: &str = "lacki.companions";
 pub(crate) const ORIGIN: &str = "lacki.origin";
+/// The experiment that `--name` renamed.
+pub(crate) const VARIANT_OF: &str = "lacki.variant_of";
+/// The versions of Python and of the packages that the cells imported, if any did.
+pub(crate) const PYTHON: &str = "lacki.python";
 pub(crate) const SELECTION: &str = "lacki.selection";
 pub(crate) const FORMAT: &str = "lacki.format";
 pub(crate) const PROVENANCE: [&str; 3] = ["lacki.version", "lacki.commit", "lacki.processor"];
@@ -67,7 +80,9 @@ impl Results {
         else {
             return Err(Error::NotResults(path));
         };
-        Ok(Some(Self { manifest: Manifest::parse(&path, text, studies)?, selection, table }))
+        let mut manifest = Manifest::parse(&path, text, studies)?;
+        manifest.variant_of = entry(VARIANT_OF).cloned();
+        Ok(Some(Self { manifest, selection, table }))
     }
 
     pub fn curves(&self, folder: &Path) -> Result<Table, Error> {

@@ -5,6 +5,7 @@
 //! are lost.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ use tables::Value;
 
 use crate::error::Error;
 use crate::storage::FileSource;
-use crate::storage::fingerprint::{self, Dependency, FileHashes, Hash, short_hex};
+use crate::storage::fingerprint::{self, Dependencies, FileHashes, Hash, short_hex};
 use crate::study::{Curve, Outcome};
 
 const ENDING: &str = ".cells";
@@ -53,7 +54,7 @@ impl CachedCell {
 pub(crate) struct Record {
     pub key: Hash,
     pub program: String,
-    pub files: Vec<Dependency>,
+    pub dependencies: Dependencies,
     /// The outcome, or the message of the failure.
     pub result: Result<CachedCell, String>,
 }
@@ -73,9 +74,20 @@ impl Record {
     }
 }
 
+/// How to start a program that is a library within another, as the command of the Python package is.
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    /// The file that holds its code.
+    pub library: PathBuf,
+    /// The words that come before its arguments.
+    pub command: Vec<OsString>,
+}
+
 pub(crate) struct Cache {
     folder: PathBuf,
+    /// The file that holds the program's code.
     pub executable: PathBuf,
+    pub launcher: Option<Launcher>,
     /// The executable's hash.
     pub program: String,
     pub hashes: FileHashes,
@@ -84,13 +96,18 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub fn open(out: &Path, is_fresh: bool) -> Result<Self, Error> {
+    pub fn open(out: &Path, is_fresh: bool, launcher: Option<Launcher>) -> Result<Self, Error> {
         let folder = out.join("kept");
-        let (executable, program) = fingerprint::program()?;
+        let executable = match &launcher {
+            Some(launcher) => launcher.library.clone(),
+            None => std::env::current_exe().map_err(Error::io("the program's own file"))?,
+        };
+        let program = fingerprint::of_program(&executable).map_err(Error::io(&executable))?;
         let ignored = if is_fresh { FileSource::from(&*folder).names(ENDING)? } else { Vec::new() };
         Ok(Self {
             folder,
             executable,
+            launcher,
             program,
             hashes: FileHashes::default(),
             ignored: ignored.into_iter().collect(),

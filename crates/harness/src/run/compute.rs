@@ -1,5 +1,6 @@
 //! Computing cells in parallel.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,13 +11,14 @@ use super::cache::{Cache, CachedCell, Record};
 use super::plan::{MissReason, Plan, tracked};
 use crate::error::Error;
 use crate::observer::Observer;
-use crate::study::Cell;
+use crate::study::{Cell, Outcome};
 
 /// The model and the architecture of this machine's processor.
 pub fn processor() -> String {
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-    let brand = system.cpus().first().map_or("", |cpu| cpu.brand().trim());
+    let cpu = system.iter().flat_map(System::cpus).next();
+    let brand = cpu.map_or("", |cpu| cpu.brand().trim());
     format!("{brand} ({})", std::env::consts::ARCH)
 }
 
@@ -29,12 +31,13 @@ impl Plan {
         jobs: Option<usize>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        let missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
+        let mut missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
         if missing.is_empty() {
             return Ok(());
         }
+        super::order::balance(&mut missing, &self.cells);
         let next = AtomicUsize::new(0);
-        let writer = cache.writer(&self.manifest.name)?;
+        let writer = cache.writer(self.manifest.original_name())?;
         let processor = processor();
         let work = |_: rayon::BroadcastContext<'_>| -> Result<Vec<_>, Error> {
             // Each worker has a pool of one thread, so that a method's own parallel code cannot
@@ -57,19 +60,33 @@ impl Plan {
         let done = pool.broadcast(work);
         observer.cells_ended();
         for done in done {
-            for (index, Record { files, result, .. }) in done? {
-                self.files.extend(files);
+            for (index, Record { dependencies, result, .. }) in done? {
+                self.dependencies.extend(dependencies);
                 self.results[index] = result.map_err(MissReason::Failed);
             }
         }
         Ok(())
     }
 
+    /// Refuses a measure that would replace another column of its row.
+    fn check_names(&self, outcome: &Outcome) -> Result<(), String> {
+        let mut seen = HashSet::new();
+        outcome.measures.iter().try_for_each(|(name, _)| match seen.insert(name) {
+            _ if self.manifest.defines_column(name) => Err(format!(
+                "`{name}` is both a setting and a measure; for a Python argument, write `{name}_`"
+            )),
+            true => Ok(()),
+            false => Err(format!("two measures are called `{name}`")),
+        })
+    }
+
     fn attempt(&self, cell: &Cell, cache: &Cache, processor: &str) -> Record {
         let (cell, tracker) = tracked(cell, cache);
         let result = match catch_unwind(AssertUnwindSafe(|| self.manifest.study.prepare(&cell)?()))
         {
-            Ok(Ok(outcome)) => Ok(CachedCell::new(outcome, processor)),
+            Ok(Ok(outcome)) => {
+                self.check_names(&outcome).map(|()| CachedCell::new(outcome, processor))
+            }
             Ok(Err(cause)) => Err(cause.to_string()),
             Err(panic) => {
                 let text = panic
@@ -79,11 +96,7 @@ impl Plan {
                 Err(format!("it panicked: {}", text.unwrap_or("with no message")))
             }
         };
-        Record {
-            key: cell.cache_key(),
-            program: cache.program.clone(),
-            files: tracker.dependencies(),
-            result,
-        }
+        let dependencies = tracker.dependencies().clone();
+        Record { key: cell.cache_key(), program: cache.program.clone(), dependencies, result }
     }
 }

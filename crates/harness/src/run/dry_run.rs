@@ -31,7 +31,7 @@ impl Plan {
             let reason = match miss {
                 _ if is_fresh => "--fresh ignores what is kept".into(),
                 MissReason::OtherProgram => "the program has changed".into(),
-                MissReason::ChangedFile(path) => format!("{} has changed", path.display()),
+                MissReason::Changed(dependency) => format!("{dependency} has changed"),
                 MissReason::Failed(cause) => format!("the last attempt failed: {cause}"),
                 MissReason::Absent => {
                     match values(cell).find(|value| last.is_some() && !known.contains(value)) {

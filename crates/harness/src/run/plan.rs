@@ -1,7 +1,6 @@
 //! The cells that a run covers, and which of them have a result.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +9,7 @@ use super::cache::{Cache, CachedCell, Record};
 use crate::error::Error;
 use crate::manifest::{Manifest, Override};
 use crate::settings::Selection;
-use crate::storage::fingerprint::{FileTracker, Hash};
+use crate::storage::fingerprint::{Dependencies, FileTracker};
 use crate::study::Cell;
 
 /// Why a cell has no result.
@@ -18,7 +17,8 @@ use crate::study::Cell;
 pub(crate) enum MissReason {
     Absent,
     OtherProgram,
-    ChangedFile(PathBuf),
+    /// A file or a package that it read.
+    Changed(String),
     Failed(String),
 }
 
@@ -32,8 +32,8 @@ pub(crate) struct Plan {
     pub cells: Vec<Cell>,
     /// For each cell.
     pub results: Vec<Result<CachedCell, MissReason>>,
-    /// The data files behind those results.
-    pub files: BTreeMap<PathBuf, Option<Hash>>,
+    /// The files and packages behind those results.
+    pub dependencies: Dependencies,
     /// The number of cached records that could not be read.
     pub damaged: usize,
 }
@@ -56,7 +56,7 @@ impl Plan {
             selection,
             cells,
             results: Vec::new(),
-            files: BTreeMap::new(),
+            dependencies: Dependencies::default(),
             damaged: 0,
         }
     }
@@ -68,25 +68,22 @@ impl Plan {
             self.cells.par_iter().map(Cell::cache_key).zip(0..self.cells.len()).collect();
         (self.results, self.damaged) =
             (self.cells.iter().map(|_| Err(MissReason::Absent)).collect(), 0);
-        cache.read(&self.manifest.name, to_explain, |record| {
-            let Some(Record { key, program, files, result }) = record else {
+        cache.read(self.manifest.original_name(), to_explain, |record| {
+            let Some(Record { key, program, dependencies, result }) = record else {
                 return self.damaged += 1;
             };
             let Some(&index) = index_by_key.get(&key) else { return };
             let folder = &self.cells[index].folder;
-            let changed = || {
-                files.iter().find(|(path, hash)| {
-                    hash.is_none() || cache.hashes.hash(folder.join(path)) != *hash
-                })
-            };
+
             let result = match result {
                 _ if program != cache.program => Err(MissReason::OtherProgram),
                 Err(cause) => Err(MissReason::Failed(cause)),
-                Ok(cached) => changed()
-                    .map_or(Ok(cached), |(path, _)| Err(MissReason::ChangedFile(path.clone()))),
+                Ok(cached) => dependencies
+                    .changed(folder, &cache.hashes)
+                    .map_or(Ok(cached), |name| Err(MissReason::Changed(name))),
             };
             if result.is_ok() {
-                self.files.extend(files);
+                self.dependencies.extend(dependencies);
             }
             // A result is never replaced by a miss, nor a specific reason by `OtherProgram`.
             match (&self.results[index], &result) {

@@ -9,7 +9,8 @@ use tables::{Table, Value};
 use super::Plan;
 use crate::error::Error;
 use crate::results::{
-    COMPANIONS, FORMAT, FORMAT_VERSION, MANIFEST, ORIGIN, Origin, PROVENANCE, SELECTION,
+    COMPANIONS, FORMAT, FORMAT_VERSION, MANIFEST, ORIGIN, Origin, PROVENANCE, PYTHON, SELECTION,
+    VARIANT_OF,
 };
 use crate::storage::PendingWrites;
 use crate::storage::fingerprint::short_hex;
@@ -42,6 +43,13 @@ impl Plan {
         let entries = entries.into_iter().chain(provenance);
         curves.metadata = entries.map(|(key, value)| (key.into(), value.into())).collect();
         table.metadata = curves.metadata.clone();
+        table
+            .metadata
+            .extend(self.manifest.variant_of.clone().map(|name| (VARIANT_OF.into(), name)));
+        let packages = self.dependencies.packages.iter().filter(|package| !package.1.is_empty());
+        let packages = packages.map(|(name, version)| format!("{name} {version}"));
+        let packages = packages.reduce(|all, next| format!("{all}, {next}"));
+        table.metadata.extend(packages.map(|list| (PYTHON.into(), list)));
         table.metadata.insert(COMPANIONS.into(), companions.join("\n"));
         table
             .metadata
@@ -54,9 +62,12 @@ impl Plan {
     }
 
     fn origin(&self, out: &Path) -> Origin {
-        let is_file = self.argument != self.manifest.name;
-        let hashes =
-            self.files.iter().filter_map(|(path, hash)| Some((path.clone(), short_hex(&(*hash)?))));
+        let is_file = self.argument != self.manifest.original_name();
+        let hashes = self
+            .dependencies
+            .files
+            .iter()
+            .filter_map(|(path, hash)| Some((path.clone(), short_hex(&(*hash)?))));
         Origin {
             file: is_file.then(|| Origin::file_paths(self.argument.as_ref(), out)),
             overrides: self.overrides.iter().map(|each| each.text.clone()).collect(),

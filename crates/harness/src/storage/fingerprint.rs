@@ -1,15 +1,14 @@
 //! Hashes of what a result depends on besides its cell: the program, and the files that it reads.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base::random::digest;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use crate::error::Error;
 
 pub(crate) type Hash = [u8; 32];
 
@@ -42,11 +41,9 @@ pub(crate) fn of_program(path: &Path) -> io::Result<String> {
     Ok(short_hex(&digest([format!("{:?}", of_file(path)?), simd_setting()])))
 }
 
-/// The running executable, and its hash.
-pub(crate) fn program() -> Result<(PathBuf, String), Error> {
-    let path = std::env::current_exe().map_err(Error::io("the program's own file"))?;
-    let hash = of_program(&path).map_err(Error::io(&path))?;
-    Ok((path, hash))
+/// The installed version of a Python package. It is empty if there is none.
+pub(crate) fn package_version(name: &str) -> &'static str {
+    python_worker::version_of(name).unwrap_or_default()
 }
 
 /// The hash of each data file, as it was when this run first asked.
@@ -61,27 +58,56 @@ impl FileHashes {
     }
 }
 
-/// A file as a manifest names it, and its hash.
-pub(crate) type Dependency = (PathBuf, Option<Hash>);
+/// What a cell has read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Dependencies {
+    /// Each file as the manifest names it, and its hash.
+    pub files: BTreeMap<PathBuf, Option<Hash>>,
+    /// Each Python package, and its version.
+    pub packages: BTreeMap<String, String>,
+}
 
-/// Records the data files that one cell asks for.
+impl Dependencies {
+    /// The name of one that is no longer the same. Files are found from `folder`.
+    pub fn changed(&self, folder: &Path, hashes: &FileHashes) -> Option<String> {
+        let is_same = |path: &Path, hash: &Option<Hash>| {
+            hash.is_some() && hashes.hash(folder.join(path)) == *hash
+        };
+        let file = self.files.iter().find(|(path, hash)| !is_same(path, hash));
+        let package = || self.packages.iter().find(|(name, was)| package_version(name) != *was);
+        file.map(|file| file.0.display().to_string())
+            .or_else(|| package().map(|package| format!("the version of {}", package.0)))
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.packages.extend(other.packages);
+    }
+}
+
+/// Records the dependencies of one cell.
 #[derive(Debug)]
 pub(crate) struct FileTracker {
     hashes: FileHashes,
-    files: Mutex<Vec<Dependency>>,
+    found: Mutex<Dependencies>,
 }
 
 impl FileTracker {
     pub fn new(hashes: &FileHashes) -> Self {
-        Self { hashes: hashes.clone(), files: Mutex::default() }
+        Self { hashes: hashes.clone(), found: Mutex::default() }
     }
 
     pub fn record(&self, folder: &Path, path: &Path) {
-        let dependency = (path.to_owned(), self.hashes.hash(folder.join(path)));
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).push(dependency);
+        let hash = self.hashes.hash(folder.join(path));
+        self.dependencies().files.insert(path.to_owned(), hash);
     }
 
-    pub fn dependencies(&self) -> Vec<Dependency> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub fn record_package(&self, name: String) {
+        let version = package_version(&name).to_owned();
+        self.dependencies().packages.insert(name, version);
+    }
+
+    pub fn dependencies(&self) -> MutexGuard<'_, Dependencies> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

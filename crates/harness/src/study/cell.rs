@@ -22,6 +22,14 @@ enum Part {
     Method,
 }
 
+/// How much time a cell may take. It changes no measure but the timings, and is no part of the id.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effort {
+    pub replays: Option<usize>,
+    /// For each Python object, in seconds.
+    pub timeout: f64,
+}
+
 /// Everything that a study may know while it computes a row.
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -32,6 +40,7 @@ pub struct Cell {
     pub(crate) kind: Arc<str>,
     pub(crate) shared: Section,
     pub(crate) method: Section,
+    pub(crate) effort: Effort,
     /// The manifest's folder.
     pub(crate) folder: Arc<Path>,
     /// Set while the cell is computed.
@@ -44,6 +53,11 @@ impl Cell {
     /// The number of its trial, from 0.
     pub fn trial(&self) -> usize {
         self.trial
+    }
+
+    /// How many times timed work is to be done, if the manifest says.
+    pub fn replays(&self) -> Option<usize> {
+        self.effort.replays
     }
 
     /// A random stream of this trial. It depends only on the seed, the trial and `name`, so every
@@ -61,12 +75,7 @@ impl Cell {
     pub fn split_settings<A: DeserializeOwned, B: DeserializeOwned>(
         &self,
     ) -> Result<(A, B), StudyError> {
-        let keys = keys_of::<A>(None);
-        let fields = || Fields::of::<A>(None).union(Fields::of::<B>(None));
-        self.read(Part::Shared, fields, |section| {
-            let first = section.filter(|key| keys.contains(&key)).to_struct()?;
-            Ok((first, section.filter(|key| !keys.contains(&key)).to_struct()?))
-        })
+        self.read_split(Part::Shared)
     }
 
     /// The method's `kind`.
@@ -78,6 +87,25 @@ impl Cell {
     pub fn method<T: DeserializeOwned>(&self) -> Result<T, StudyError> {
         let fields = || Fields::of::<T>(Some(&self.kind));
         self.read(Part::Method, fields, |section| section.to_variant(&self.kind))
+    }
+
+    /// The method's settings in two parts: those that the struct `A` has, and all others.
+    pub fn split_method<A: DeserializeOwned, B: DeserializeOwned>(
+        &self,
+    ) -> Result<(A, B), StudyError> {
+        self.read_split(Part::Method)
+    }
+
+    fn read_split<A: DeserializeOwned, B: DeserializeOwned>(
+        &self,
+        part: Part,
+    ) -> Result<(A, B), StudyError> {
+        let keys = keys_of::<A>(None);
+        let fields = || Fields::of::<A>(None).union(Fields::of::<B>(None));
+        self.read(part, fields, |section| {
+            let first = section.filter(|key| keys.contains(&key)).to_struct()?;
+            Ok((first, section.filter(|key| !keys.contains(&key)).to_struct()?))
+        })
     }
 
     /// Deserialises a section. During [`Schema::discover`] it also records the type's fields,
@@ -112,6 +140,11 @@ impl Cell {
         self.folder.join(path)
     }
 
+    /// Whether the two are of the same trial, at the same settings of the experiment.
+    pub(crate) fn shares_data_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared.settings, &other.shared.settings)
+    }
+
     pub(crate) fn all_settings(&self) -> impl Iterator<Item = &Setting> {
         self.shared.settings.iter().chain(&*self.method.settings)
     }
@@ -139,6 +172,7 @@ impl Cell {
         let typed = |setting: &Setting| format!("{} {:?}", setting.key, setting.value);
         let mut parts: Vec<String> = self.shared.settings.iter().map(typed).collect();
         parts.extend(self.method.settings.iter().map(|setting| format!("own {}", typed(setting))));
+        parts.extend(self.effort.replays.map(|count| format!("{count} replays")));
         parts.sort();
         digest(parts.iter().chain([&self.id]))
     }

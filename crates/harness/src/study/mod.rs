@@ -2,6 +2,7 @@
 
 mod cell;
 mod outcome;
+mod python;
 mod schema;
 mod section;
 mod view;
@@ -11,13 +12,14 @@ use figures::Figure;
 
 use crate::error::StudyError;
 pub use cell::Cell;
-pub(crate) use cell::ID_COLUMNS;
+pub(crate) use cell::{Effort, ID_COLUMNS};
 pub(crate) use outcome::is_timing;
 pub use outcome::{Curve, Outcome};
+pub use python::PythonCode;
 pub(crate) use schema::Schema;
 pub(crate) use section::{Section, Setting};
-pub(crate) use view::describe_row;
 pub use view::{Group, View};
+pub(crate) use view::{MethodInfo, describe_row};
 
 /// The work of one cell.
 pub type Job<'a> = Box<dyn FnOnce() -> Result<Outcome, StudyError> + 'a>;

@@ -1,6 +1,7 @@
 //! The rows that a figure is drawn from, and their groups.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use tables::{Row, Table, Value};
@@ -8,57 +9,95 @@ use tables::{Row, Table, Value};
 /// More groups than this cannot be told apart in a figure.
 const MAX_GROUPS: usize = 16;
 
-/// A row's method, and its values of these settings.
-pub(crate) fn describe_row<'k>(row: Row<'_>, keys: impl Iterator<Item = &'k str>) -> String {
+/// A method's name, and a row's values of these settings.
+pub(crate) fn describe_row<'k>(
+    name: &str,
+    row: Row<'_>,
+    keys: impl Iterator<Item = &'k str>,
+) -> String {
     let settings = keys.filter_map(|key| Some(format!(", {key} = {}", row.get(key)?)));
-    std::iter::once(row.text("method").to_owned()).chain(settings).collect()
+    std::iter::once(name.to_owned()).chain(settings).collect()
+}
+
+/// What a figure needs to know of a method.
+#[derive(Clone)]
+pub(crate) struct MethodInfo<'a> {
+    pub name: &'a str,
+    /// The settings that have a list or a range.
+    pub swept: Vec<&'a str>,
 }
 
 /// The rows that one figure is drawn from.
 pub struct View<'a> {
-    /// For each method here, the settings that have a list or a range.
-    swept: IndexMap<&'a str, Vec<&'a str>>,
+    /// By label.
+    methods: IndexMap<&'a str, MethodInfo<'a>>,
     rows: Vec<Row<'a>>,
     curves: IndexMap<(&'a str, &'a str), Vec<Row<'a>>>,
+    pub(crate) measures: &'a [String],
+    pub(crate) along: Option<&'a str>,
+    /// It is shared with the views that are filtered from this one.
+    pub(crate) usage: Rc<Usage>,
+}
+
+/// What a plot has done with its view.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub asked_for_measures: Cell<bool>,
+    pub asked_for_setting: Cell<bool>,
     /// The groups shown and the groups in all, if some were left out.
-    pub(crate) thinned: Cell<Option<(usize, usize)>>,
+    pub thinned: Cell<Option<(usize, usize)>>,
 }
 
 /// The rows of one method at one choice of settings.
 pub struct Group<'a> {
     /// The method's label.
     pub method: &'a str,
-    /// The label, and the settings that tell this group from the method's others.
+    /// What a reader is to call it: its `name`, or else its label.
+    pub name: &'a str,
+    /// The name, and the settings that tell this group from the method's others.
     pub label: String,
     /// At least one.
     pub rows: Vec<Row<'a>>,
 }
 
 impl<'a> View<'a> {
-    /// `swept_by` gives the settings of a method that have a list or a range.
+    /// `info_of` takes a method's label.
     pub(crate) fn new(
         rows: Vec<Row<'a>>,
         curves: &'a Table,
-        swept_by: impl Fn(&'a str) -> Vec<&'a str>,
+        info_of: impl Fn(&'a str) -> MethodInfo<'a>,
     ) -> Self {
         let methods: IndexSet<_> = rows.iter().map(|row| row.text("method")).collect();
-        let swept = methods.into_iter().map(|method| (method, swept_by(method))).collect();
+        let methods = methods.into_iter().map(|method| (method, info_of(method))).collect();
         let mut by_cell: IndexMap<_, Vec<_>> = IndexMap::new();
         for row in curves.rows() {
             by_cell.entry((row.text("cell"), row.text("curve"))).or_default().push(row);
         }
-        Self { swept, rows, curves: by_cell, thinned: Cell::new(None) }
+        Self { methods, rows, curves: by_cell, measures: &[], along: None, usage: Rc::default() }
     }
 
     /// The same view of only some of the rows.
     pub fn filter(&self, is_kept: impl Fn(&Row<'a>) -> bool) -> Self {
         let rows = self.rows.iter().copied().filter(is_kept).collect();
         Self {
-            swept: self.swept.clone(),
+            methods: self.methods.clone(),
             rows,
             curves: self.curves.clone(),
-            thinned: Cell::new(None),
+            usage: self.usage.clone(),
+            ..*self
         }
+    }
+
+    /// The measures that the manifest wants in this figure. With none, the plot chooses.
+    pub fn chosen_measures(&self) -> &'a [String] {
+        self.usage.asked_for_measures.set(true);
+        self.measures
+    }
+
+    /// The setting that the manifest wants on the horizontal axis, if any.
+    pub fn chosen_setting(&self) -> Option<&'a str> {
+        self.usage.asked_for_setting.set(true);
+        self.along
     }
 
     /// The rows, in the table's order.
@@ -78,7 +117,8 @@ impl<'a> View<'a> {
 
     /// The settings of which some method here has a list or a range.
     pub fn swept(&self) -> Vec<&'a str> {
-        let keys: IndexSet<_> = self.swept.values().flatten().copied().collect();
+        let keys: IndexSet<_> =
+            self.methods.values().flat_map(|info| &info.swept).copied().collect();
         keys.into_iter().collect()
     }
 
@@ -94,12 +134,13 @@ impl<'a> View<'a> {
         let varying = self.varying();
         for &row in &self.rows {
             let method = row.text("method");
-            let keys = self.swept[method].iter().copied();
-            let label =
-                describe_row(row, keys.filter(|key| varying.contains(key) && !along.contains(key)));
+            let &MethodInfo { name, ref swept } = &self.methods[method];
+            let keys =
+                swept.iter().copied().filter(|key| varying.contains(key) && !along.contains(key));
+            let label = describe_row(name, row, keys);
             groups
                 .entry(label.clone())
-                .or_insert(Group { method, label, rows: Vec::new() })
+                .or_insert(Group { method, name, label, rows: Vec::new() })
                 .rows
                 .push(row);
         }
@@ -121,7 +162,7 @@ impl<'a> View<'a> {
             let shown: IndexSet<usize> = indices.values().flat_map(spread).collect();
             let mut all_indices = 0..;
             groups.retain(|_, _| all_indices.next().is_some_and(|index| shown.contains(&index)));
-            self.thinned.set((groups.len() < all).then_some((groups.len(), all)));
+            self.usage.thinned.set((groups.len() < all).then_some((groups.len(), all)));
         }
         groups.into_values().collect()
     }

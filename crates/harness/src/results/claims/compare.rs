@@ -5,11 +5,12 @@ use std::fmt;
 
 use tables::Value;
 
-use super::runs::{MissingValues, Run, Runs, is_one_noisy_trial};
-use super::score::Score;
-use super::sign_test::Sample;
 use super::{TestResult, Verdict};
 use crate::manifest::{Claim, Rival};
+use crate::results::digits_to_tell_apart;
+use crate::results::runs::{MissingValues, Run, Runs, is_one_noisy_trial};
+use crate::results::score::Score;
+use crate::results::sign_test::Sample;
 use crate::settings::Selector;
 
 /// The values that the two sides of a pair share: those of `cases`, and the trial.
@@ -34,6 +35,11 @@ impl Condition {
             Direction::Below => value < self.limit,
             Direction::Above => value > self.limit,
         }
+    }
+
+    /// To three significant digits, or as many more as tell it from the limit.
+    fn short(self, value: f64) -> String {
+        Value::rounded(value, digits_to_tell_apart(value, self.limit)).to_string()
     }
 
     fn verdict(self, (low, high): (f64, f64)) -> Verdict {
@@ -83,12 +89,13 @@ pub(super) fn compare(
     direction: Direction,
 ) -> Result<TestResult, String> {
     let Claim { measure, of, .. } = claim;
+    let quantity = if claim.spread { &format!("spread of {measure}") } else { measure };
     let factor = claim.factor.unwrap_or(1.0);
     let mut ours = select_side(claim, runs, of)?;
     let (mut theirs, limit, subject) = match rival {
-        Rival::Number(number) => (None, number * factor, format!("{measure} of {of}")),
+        Rival::Number(number) => (None, number * factor, format!("{quantity} of {of}")),
         Rival::Rows(rows) => {
-            (Some(select_side(claim, runs, rows)?), factor, format!("{measure}, {of} over {rows}"))
+            (Some(select_side(claim, runs, rows)?), factor, format!("{quantity}, {of} over {rows}"))
         }
     };
     let condition = Condition { direction, limit };
@@ -127,9 +134,16 @@ pub(super) fn compare(
 
 fn select_side<'a>(claim: &'a Claim, runs: &Runs<'a>, rows: &Selector) -> Result<Side<'a>, String> {
     let selector = claim.rows.with(rows);
-    let baseline = |settings| runs.select(&selector.with(settings), &claim.measure);
+    let select = |selector: &Selector| {
+        let mut selected = runs.select(selector, &claim.measure)?;
+        if claim.spread {
+            runs.subtract_medians(&mut selected);
+        }
+        Ok::<_, String>(selected)
+    };
+    let baseline = |settings| select(&selector.with(settings));
     Ok(Side {
-        runs: runs.select(&selector, &claim.measure)?,
+        runs: select(&selector)?,
         baseline: claim.relative_to.as_ref().map(baseline).transpose()?,
     })
 }
@@ -191,7 +205,7 @@ fn judge_every(sample: &Sample, condition: Condition) -> (Verdict, String) {
     };
     let mut summary = format!("as claimed in {agreeing} of {} runs", sample.count());
     if extreme.is_finite() {
-        summary += &format!(" ({words} {})", short(extreme));
+        summary += &format!(" ({words} {})", condition.short(extreme));
     }
     (verdict, summary)
 }
@@ -203,23 +217,23 @@ fn observe_median(sample: &Sample, condition: Condition) -> (Verdict, String) {
         1 => "one trial".to_owned(),
         count => format!("{count} cases of one trial"),
     };
-    (condition.verdict(sample.median_range()), format!("{} ({size})", short(sample.median())))
+    let summary = format!("{} ({size})", condition.short(sample.median()));
+    (condition.verdict(sample.median_range()), summary)
 }
 
 /// Without noise, cases that are too few for an interval still settle a claim if they all agree.
 fn judge_median(sample: &Sample, condition: Condition, is_noisy: bool) -> (Verdict, String) {
     let count = sample.count();
+    let short = |value| condition.short(value);
     let range = sample.interval().or((!is_noisy).then(|| sample.trimmed_range(0)));
     let spread = match range {
         None => format!("{count} cases are too few for an interval"),
         Some(_) if count == 1 => "exact, since nothing is random".to_owned(),
-        Some((low, high)) => format!("{} to {}, {count} cases", short(low), short(high)),
+        Some((low, high)) => {
+            let agreeing = sample.known().iter().filter(|&&x| condition.is_met_by(x)).count();
+            format!("{} to {}, {count} cases, {agreeing} as claimed", short(low), short(high))
+        }
     };
     let verdict = range.map_or(Verdict::Inconclusive, |range| condition.verdict(range));
     (verdict, format!("{} ({spread})", short(sample.median())))
-}
-
-/// To three significant digits.
-fn short(value: f64) -> String {
-    Value::rounded(value, 3).to_string()
 }

@@ -7,19 +7,16 @@
 //! - One noisy trial gives an observation, and no verdict.
 
 mod compare;
-mod runs;
-mod score;
-mod sign_test;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
 use super::Results;
+use super::runs::{self, MissingValues, Run, Runs};
 use crate::error::Error;
 use crate::manifest::Claim;
 use compare::{Direction, compare};
-use runs::{MissingValues, Run, Runs};
 
 /// From best to worst for the claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -97,7 +97,10 @@ impl Submission<'_> {
         plans: &[Plan],
         cache: &Cache,
     ) -> Result<Queued, Error> {
-        let program = script::copy_program(cache, parent)?;
+        let program = match &cache.launcher {
+            Some(launcher) => launcher.command.clone(),
+            None => vec![script::copy_program(cache, parent)?.into()],
+        };
         let mut array = Array::create(parent, plans, cache)?;
         let mut shards = self.options.max_tasks.min(sbatch::max_array_size());
         let mut refused = None;

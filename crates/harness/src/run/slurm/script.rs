@@ -59,7 +59,8 @@ fn copy_new(original: &Path, folder: &Path, path: &Path) -> io::Result<()> {
 
 pub(super) struct Script<'a> {
     pub working_folder: &'a Path,
-    pub program: &'a Path,
+    /// The words that start the program.
+    pub program: &'a [OsString],
     pub arguments: &'a [OsString],
     /// How many shards the run is split into.
     pub shards: usize,
@@ -69,17 +70,20 @@ pub(super) struct Script<'a> {
 
 impl Script<'_> {
     /// Tasks are numbered without gaps, and look up their shards in a file, because Slurm refuses a
-    /// long list in `--array`. The script sets `LACKI_SIMD` itself, because a result counts only if
-    /// that agrees with the command that collects it, whatever `--export` says.
+    /// long list in `--array`. The script sets `LACKI_SIMD` and `LACKI_PYTHON` itself, because a result
+    /// counts only if they agree with the command that collects it, whatever `--export` says.
     pub fn write(&self, array: &Array) -> Result<(), Error> {
         array.write_lines(SHARDS, self.needed.iter().map(|shard| (shard + 1).to_string()))?;
-        let command = std::iter::once(self.program.into()).chain(self.arguments.iter().cloned());
+        let command = self.program.iter().chain(self.arguments);
+        let variables = [SIMD_VARIABLE, python_worker::INTERPRETER_VARIABLE].map(|name| {
+            [name.into(), std::env::var_os(name).unwrap_or_default()].join("=".as_ref())
+        });
         let task =
             format!(r#" --shard "$shard/{}" --jobs "${{SLURM_CPUS_PER_TASK:-1}}""#, self.shards);
         let lines: [&[&[u8]]; 5] = [
             &[b"#!/bin/sh"],
             &[b"cd ", &quoted([self.working_folder]), b" || exit"],
-            &[b"export ", &quoted([format!("{SIMD_VARIABLE}={}", fingerprint::simd_setting())])],
+            &[b"export ", &quoted(variables)],
             &[
                 br#"shard=$(command -p sed -n "$((SLURM_ARRAY_TASK_ID + 1))p" "#,
                 &quoted([array.folder.join(SHARDS)]),

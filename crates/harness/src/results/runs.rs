@@ -6,6 +6,7 @@ use std::fmt;
 use tables::{Row, Table};
 
 use super::score::Score;
+use super::sign_test::Sample;
 use crate::manifest::Manifest;
 use crate::settings::{Selector, table_value};
 use crate::study::{Cell, Worst, is_timing};
@@ -29,6 +30,8 @@ pub(super) struct Run<'a> {
     worst: Option<Worst>,
     /// Another trial could give another value.
     pub is_noisy: bool,
+    /// With this, its score is its distance from here.
+    centre: Option<f64>,
 }
 
 impl<'a> Runs<'a> {
@@ -67,23 +70,37 @@ impl<'a> Runs<'a> {
         )
     }
 
-    /// The runs that pass a selector, or the evidence that there is none.
-    pub fn select(&self, selector: &Selector, measure: &'a str) -> Result<Vec<Run<'a>>, String> {
+    /// One of the table's rows, as evidence of a measure.
+    pub fn run(&self, row: Row<'a>, measure: &'a str) -> Run<'a> {
         let worst = match measure {
             STATUS => Some(Worst::Text(DIVERGED)),
             _ => self.manifest.study.worst(measure),
         };
-        let run = |row: Row<'a>| {
-            let is_noisy = is_timing(measure) || !self.deterministic.contains(row.text("cell"));
-            Run { row, measure, worst, is_noisy }
-        };
-        let runs: Vec<_> =
-            self.table.rows().filter(|&row| selector.passes_row(row)).map(run).collect();
+        let is_noisy = is_timing(measure) || !self.deterministic.contains(row.text("cell"));
+        Run { row, measure, worst, is_noisy, centre: None }
+    }
+
+    /// Makes each run's score its distance from the median over the trials of its method and settings.
+    pub fn subtract_medians(&self, runs: &mut [Run<'a>]) {
+        let mut scores: HashMap<String, Vec<Option<f64>>> = HashMap::new();
+        for run in &*runs {
+            scores.entry(self.manifest.describe(run.row)).or_default().push(run.score().value());
+        }
+        let median = |scores: Vec<_>| Sample::new(scores.into_iter()).map(|sample| sample.median());
+        let medians: HashMap<_, _> =
+            scores.into_iter().map(|(key, all)| (key, median(all))).collect();
+        runs.iter_mut().for_each(|run| run.centre = medians[&self.manifest.describe(run.row)]);
+    }
+
+    /// The runs that pass a selector, or the evidence that there is none.
+    pub fn select(&self, selector: &Selector, measure: &'a str) -> Result<Vec<Run<'a>>, String> {
+        let rows = self.table.rows().filter(|&row| selector.passes_row(row));
+        let runs: Vec<_> = rows.map(|row| self.run(row, measure)).collect();
         if runs.is_empty() { Err(format!("no run has {selector}")) } else { Ok(runs) }
     }
 }
 
-fn is_diverged(row: Row<'_>) -> bool {
+pub(super) fn is_diverged(row: Row<'_>) -> bool {
     row.text(STATUS) == DIVERGED
 }
 
@@ -92,7 +109,11 @@ impl Run<'_> {
     /// The measure as a number.
     pub fn score(&self) -> Score {
         match (is_diverged(self.row), self.worst) {
-            (false, _) => Score::from(self.row.number(self.measure).unwrap_or(f64::NAN)),
+            (false, _) => {
+                let value = self.row.number(self.measure).unwrap_or(f64::NAN);
+                Score::from(self.centre.map_or(value, |centre| (value - centre).abs()))
+            }
+            (true, _) if self.centre.is_some() => Score::Undecided,
             (true, Some(Worst::Highest)) => Score::Diverged(f64::INFINITY),
             (true, Some(Worst::Lowest)) => Score::Diverged(f64::NEG_INFINITY),
             (true, _) => Score::Missing,
