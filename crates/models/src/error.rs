@@ -19,6 +19,9 @@ pub enum Error {
     Gl(#[from] gl_rkhs::Error),
     #[error(transparent)]
     Runtime(#[from] runtime::Error),
+    /// The failure of a [`Regressor`](crate::Regressor) from outside this crate.
+    #[error("{0}")]
+    External(String),
     #[error("`{0}` needs {1}")]
     Needs(&'static str, &'static str),
     #[error(

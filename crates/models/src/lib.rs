@@ -49,11 +49,13 @@ pub use ki::{Contradictions, Goal, RangeBounds, Suggestion};
 pub use methods::*;
 pub use online::{Addition, Batch, OnlineModel};
 pub use recipe::Recipe;
-pub use regressor::Regressor;
+pub use regressor::{Regressor, code_inputs};
 pub use runtime::bounds::errors_needed;
 pub use runtime::file::MAGIC;
 pub use runtime::simulation::Member;
-pub use runtime::{Estimate, FEW_ROWS, Kind, Knowledge, MAX_LAGS, Schema, Simulation, Stepper};
+pub use runtime::{
+    Coding, Estimate, FEW_ROWS, Kind, Knowledge, MAX_LAGS, Schema, Simulation, Stepper,
+};
 pub use table::TableModel;
 pub use validation::{Evaluation, Scores};
 

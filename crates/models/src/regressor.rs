@@ -6,6 +6,7 @@ use base::{Progress, UNWATCHED};
 use runtime::function::{Smooth, Trend};
 use runtime::{Coding, Function, Predictor};
 
+use crate::coding::Coded;
 use crate::data::OwnedData;
 use crate::recipe::Run;
 use crate::validation::Purpose;
@@ -30,6 +31,24 @@ pub trait Regressor: Send + Sync {
     fn learnt(&self) -> Vec<(&'static str, f64)> {
         Vec::new()
     }
+
+    /// The seconds of its last fit or prediction, if it times itself. One that works in another
+    /// process does, to leave out the exchange.
+    fn own_seconds(&self) -> Option<f64> {
+        None
+    }
+}
+
+/// Learns how to make numbers of levels, times and gaps, as the method `linear` does. Returns the coding
+/// for queries, and the samples' own coded inputs.
+pub fn code_inputs(data: Data<'_>, kinds: &[Kind]) -> Result<(Coding, Vec<f64>), Error> {
+    let recipe = Recipe { method: Method::Linear(Default::default()), ..Recipe::default() };
+    let metadata = Metadata { kinds, ..Metadata::default() };
+    recipe.check(data, metadata)?;
+    let task = recipe.task(data, metadata, UNWATCHED);
+    let coded = Coded::new(&task, recipe.method.profile(data.dimension).max_indicators)?;
+    let inputs = coded.task(&task).data.inputs.to_vec();
+    Ok((coded.coding, inputs))
 }
 
 impl Regressor for Fitted {

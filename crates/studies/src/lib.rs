@@ -3,13 +3,17 @@
 mod bounds;
 mod errors;
 mod gl;
+mod learners;
 mod plots;
 mod predictive;
+mod python;
 mod regression;
 mod scoring;
 mod table;
+mod targets;
 mod theory;
 mod tightness;
+mod timed;
 mod tracking;
 mod wingrock;
 

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use base::check::{self, NoEffect};
 use figures::Figure;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
-use models::{Data, Kind, Method, Scaling, gather};
+use models::{Data, Kind, Method, Regressor, Scaling, gather};
 use serde::Deserialize;
 use tables::{Columns, Dataset, Kinds, Layout};
 
-use crate::errors::keyed;
-use crate::plots::boxes;
-use crate::scoring::{MEASURES, check_coverage, score, score_interval};
+use crate::learners::Learner;
+use crate::plots::{comparison, comparison_figure};
+use crate::scoring::{check_coverage, measures_in, score_and, score_interval};
 
 pub(crate) static TABLE: TableStudy = TableStudy { cache: Mutex::new(BTreeMap::new()) };
 
@@ -32,6 +32,8 @@ struct Settings {
     #[serde(default)]
     ignore: Vec<String>,
     test_fraction: Option<f64>,
+    /// The rows to learn from. By default they are all those that are not test rows.
+    samples: Option<usize>,
     scale_inputs: Option<bool>,
     /// With it, the interval of this coverage is scored too.
     coverage: Option<f64>,
@@ -108,7 +110,7 @@ impl Study for TableStudy {
     }
 
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
-        let mut ineffective = cell.method::<Method>()?.ineffective_settings();
+        let mut ineffective = Learner::<Method>::of(cell)?.ineffective_settings();
         if cell.settings::<Settings>()?.inputs.is_some() {
             ineffective.push(NoEffect { name: "ignore", needs: "the default `inputs`" });
         }
@@ -117,7 +119,7 @@ impl Study for TableStudy {
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
         let settings: Settings = cell.settings()?;
-        let method: Method = cell.method()?;
+        let method = Learner::<Method>::of(cell)?;
         let samples = self.samples(cell, &settings)?;
         let test_fraction = settings.test_fraction.unwrap_or(0.2);
         check::fraction("test_fraction", test_fraction)?;
@@ -127,8 +129,9 @@ impl Study for TableStudy {
         let is_taken = |kind: &&Kind| method.codes_inputs() || **kind == Kind::Number;
         let dimension = samples.kinds.iter().filter(is_taken).count();
         check::count("input columns", dimension, 1, usize::MAX)?;
-        method.validate(dimension).map_err(keyed)?;
+        method.validate(dimension)?;
         let test_count = ((test_fraction * count as f64).round() as usize).clamp(1, count - 1);
+        check::count("samples", settings.samples.unwrap_or(1), 1, count - test_count)?;
         Ok(Box::new(move || settings.run(cell, &method, &samples, test_count)))
     }
 
@@ -136,25 +139,25 @@ impl Study for TableStudy {
         &["scores"]
     }
 
-    /// The errors for each target, and the times over all of them.
+    /// The measures of each target in turn.
     fn draw(&self, _plot: &str, results: &View<'_>) -> Result<Figure, StudyError> {
-        let (errors, times) = MEASURES.split_at(2);
+        let targets = results.values("target");
         let mut panels = Vec::new();
-        for target in results.values("target") {
-            let mut groups = results.groups(&["target"]);
-            groups
-                .iter_mut()
-                .for_each(|group| group.rows.retain(|row| row.get("target") == Some(target)));
-            for [measure, title, _] in errors {
-                let title = format!("{target}: {title}");
-                let unit = format!("test error (units of {target})");
-                panels.push(boxes(results, &groups, [measure, &title, &unit]));
+        for &target in &targets {
+            let unit = format!("test error (units of {target})");
+            let mut measures: Vec<[&str; 3]> = measures_in(results);
+            measures.iter_mut().take(2).for_each(|error| error[2] = &unit);
+            let of_target = results.filter(|row| row.get("target") == Some(target));
+            for mut panel in comparison(&of_target, &measures) {
+                if !panel.title.is_empty() {
+                    panel.title = format!("{target}: {}", panel.title);
+                } else if targets.len() > 1 {
+                    panel.title = target.to_string();
+                }
+                panels.push(panel);
             }
         }
-        panels.extend(
-            times.iter().map(|&measure| boxes(results, &results.groups(&["target"]), measure)),
-        );
-        Ok(Figure::new(2, panels))
+        Ok(comparison_figure(results, panels))
     }
 }
 
@@ -176,7 +179,7 @@ impl Settings {
     fn run(
         &self,
         cell: &Cell,
-        method: &Method,
+        method: &Learner<Method>,
         samples: &Dataset,
         test_count: usize,
     ) -> Result<Outcome, StudyError> {
@@ -195,6 +198,8 @@ impl Settings {
         }
         let mut rows: Vec<usize> = (0..outputs.len()).collect();
         cell.stream("split").shuffle(&mut rows);
+        // So each size of a learning curve has the same test rows, and adds to the rows of the last.
+        rows.truncate(self.samples.map_or(usize::MAX, |samples| test_count + samples));
         let [mut test, mut training] =
             [&rows[..test_count], &rows[test_count..]].map(|rows| -> (Vec<f64>, Vec<f64>) {
                 (gather(&inputs, dimension, rows), gather(&outputs, 1, rows))
@@ -208,18 +213,18 @@ impl Settings {
         }
         let [training, test] =
             [&training, &test].map(|(inputs, outputs)| Data { inputs, dimension, outputs });
-        let (model, mut outcome) =
-            score(|data| method.fit_kinds(data, &kinds, models::UNWATCHED), training, test)?;
-        if let Some(coverage) = self.coverage {
-            score_interval(&*model, test, coverage, &mut outcome)?;
-        }
-        let sizes = [
-            ("dimension", dimension),
-            ("samples", training.outputs.len()),
-            ("test_points", test_count),
-        ];
-        outcome.measures.extend(sizes.map(|(name, size)| (name, size.into())));
-        outcome.notes = samples.notes.clone();
+        let measure = |model: &dyn Regressor, predictions: &[f64], outcome: &mut Outcome| {
+            self.coverage
+                .map_or(Ok(()), |share| score_interval(model, (test, predictions), share, outcome))
+        };
+        let (_, mut outcome) =
+            score_and(cell.replays(), |data| method.fit(data, &kinds), [training, test], measure)?;
+        outcome.measures.push(("dimension", dimension.into()));
+        outcome
+            .measures
+            .extend(self.samples.is_none().then(|| ("samples", training.outputs.len().into())));
+        outcome.measures.push(("test_points", test_count.into()));
+        outcome.notes.extend(samples.notes.clone());
         outcome.notes.push(format!("inputs: {}", samples.inputs.join(", ")));
         let is_untidy = dimension < samples.inputs.len()
             || rows_with_targets(samples).flatten().any(|x| x.is_nan());

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::errors::keyed;
 use crate::plots::{profile, setting_axis};
-use crate::regression::uniform;
+use crate::targets::uniform;
 
 /// The Lipschitz constant of [`smooth`] in the max norm.
 const TRUE_CONSTANT: f64 = 6.0;
@@ -100,7 +100,8 @@ impl Theorem {
             return Ok([worst, model.lipschitz(), assumed.online_limit(roughness)?]);
         }
 
-        let (inputs, exact) = uniform(cell.stream("inputs"), samples, dimension, truth);
+        let inputs = uniform(cell.stream("inputs"), samples * dimension);
+        let exact: Vec<f64> = inputs.chunks(dimension).map(truth).collect();
         let queries = grid(dimension);
         let model = settings.fit(&inputs, &exact.into_iter().map(noisy).collect::<Vec<_>>())?;
         let errors = model
@@ -163,8 +164,10 @@ impl Study for TheoryStudy {
 
     fn draw(&self, _plot: &str, results: &View<'_>) -> Result<Figure, StudyError> {
         let panel = |group: &harness::Group<'_>| {
-            let bound =
-                profile(group, "samples", "bound").iter().map(|point| (point.0, point.1)).collect();
+            let bound = profile(group, "samples", "bound")
+                .iter()
+                .map(|point| (point.x, point.mean))
+                .collect();
             let errors = group
                 .rows
                 .iter()

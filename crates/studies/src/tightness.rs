@@ -13,7 +13,7 @@ use libm::sin;
 use serde::Deserialize;
 
 use crate::errors::keyed;
-use crate::plots::{share_y, trend};
+use crate::plots::{TRENDS, trend};
 
 /// `g / l`, and the damping.
 const TRUE: [f64; 2] = [9.81, 0.5];
@@ -151,7 +151,7 @@ impl Study for TightnessStudy {
         if panels.is_empty() {
             panels.push(panel(&0.0.into()));
         }
-        share_y(&mut panels, crate::plots::numbers(results.rows(), "median_half_width"));
-        Ok(Figure::new(2, panels))
+        figures::share_y(&mut panels);
+        Ok(Figure::new(2, panels).explained(TRENDS))
     }
 }

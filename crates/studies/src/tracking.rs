@@ -1,16 +1,20 @@
-//! Adaptive control of any built-in second-order plant.
+//! Adaptive control of any second-order plant.
 
 use base::check::NoEffect;
 use control::{Outcome as Ending, SecondOrderPlant};
 use figures::Figure;
-use harness::{Cell, Job, Outcome, Study, StudyError, View, Worst};
+use harness::{Cell, Job, Outcome, PythonCode, Study, StudyError, View, Worst};
 use models::Element;
-use plants::{SecondOrder, TrackingPlan};
+use plants::{SecondOrder, Tracking, TrackingPlan};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::errors::{keyed, keyed_flight};
-use crate::wingrock::{Timed, scenarios, worst};
+use crate::errors::keyed_flight;
+use crate::learners::Learner;
+use crate::plots::{comparison, comparison_figure};
+use crate::python::{self, Arguments, Choice, PythonSecondOrderPlant};
+use crate::timed::{REPLAYS, Recorded};
+use crate::wingrock::{scenarios, worst};
 
 pub(crate) struct TrackingStudy;
 
@@ -18,17 +22,81 @@ const ERROR: [&str; 3] = ["angle_iae", "Position error", "integral (unit × s)"]
 const JITTER: [&str; 3] = ["command_jitter", "Command jitter", "RMS step"];
 
 #[derive(Deserialize)]
-struct Choice {
-    plant: SecondOrder,
+struct Named {
+    plant: Choice<SecondOrder>,
+}
+
+enum Plant {
+    BuiltIn(SecondOrder),
+    Python(PythonCode),
 }
 
 /// The plant, and its default run with the manifest's settings in place.
-fn plan_of(cell: &Cell) -> Result<(SecondOrder, TrackingPlan), StudyError> {
-    let (Choice { plant }, _): (Choice, TrackingPlan) = cell.split_settings()?;
-    let (_, given): (Choice, Map<String, Value>) = cell.split_settings()?;
-    let mut plan = serde_json::to_value(plant.plan())?;
-    given.into_iter().for_each(|(key, value)| plan[key] = value);
-    Ok((plant, serde_json::from_value(plan)?))
+fn plan_of(cell: &Cell) -> Result<(Plant, TrackingPlan), StudyError> {
+    let (plan, mut arguments): (TrackingPlan, Arguments) = cell.split_settings()?;
+    let (Named { plant }, given): (Named, Map<String, Value>) = cell.split_settings()?;
+    match plant {
+        Choice::Python(reference) => {
+            arguments.remove("plant");
+            Ok((Plant::Python(PythonCode::new(cell, "plant", reference, arguments)?), plan))
+        }
+        Choice::BuiltIn(plant) => {
+            // Only a Python plant takes further keys.
+            cell.split_settings::<Named, TrackingPlan>()?;
+            let mut plan = serde_json::to_value(plant.plan())?;
+            given.into_iter().for_each(|(key, value)| plan[key] = value);
+            Ok((Plant::BuiltIn(plant), serde_json::from_value(plan)?))
+        }
+    }
+}
+
+/// One cell's run, once its plant's degrees of freedom are known.
+struct Loop<'a> {
+    cell: &'a Cell,
+    tracking: Tracking,
+    learner: Learner<Element>,
+}
+
+impl<'a> Loop<'a> {
+    fn new(
+        cell: &'a Cell,
+        plan: &TrackingPlan,
+        degrees: usize,
+        learner: Learner<Element>,
+    ) -> Result<Self, StudyError> {
+        let tracking = plan.prepare(degrees, |name| cell.stream(name)).map_err(keyed_flight)?;
+        let new = Self { cell, tracking, learner };
+        new.learner.validate(|element| new.build(element))?;
+        Ok(new)
+    }
+
+    fn build(&self, element: Element) -> crate::learners::Built {
+        let Tracking { faults, gains, simulation, .. } = &self.tracking;
+        element.told_of(faults, simulation.time_step)?.build_with(gains, simulation)
+    }
+
+    fn run(&self, plant: impl SecondOrderPlant) -> Result<Outcome, StudyError> {
+        let build = || self.learner.element(|element| self.build(element));
+        let mut recorded = Recorded::new(build()?)?;
+        let run = self.tracking.run(&plant, &mut recorded)?;
+        let log = recorded.take_log()?;
+        let mut outcome = Outcome::default();
+        if let Ending::Completed(measures) = run.outcome {
+            outcome.measures.push(("status", "completed".into()));
+            outcome.add(measures.named());
+            outcome.add(recorded.element.try_learnt()?);
+        } else {
+            outcome.measures.push(("status", "diverged".into()));
+        }
+        // This frees any Python workers for the replays.
+        drop((plant, recorded));
+        outcome.add(log.timings(
+            run.steps().len(),
+            self.cell.replays().unwrap_or(REPLAYS),
+            build,
+        )?);
+        Ok(outcome)
+    }
 }
 
 impl Study for TrackingStudy {
@@ -41,30 +109,23 @@ impl Study for TrackingStudy {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let element: Element = cell.method()?;
-        let (plant, plan) = plan_of(cell)?;
-        let tracking =
-            plan.prepare(plant.degrees(), |name| cell.stream(name)).map_err(keyed_flight)?;
-        let element = element.told_of(&tracking.faults, plan.time_step).map_err(keyed)?;
-        let mut element =
-            Timed::new(element.build_with(&tracking.gains, &tracking.simulation).map_err(keyed)?);
-        Ok(Box::new(move || {
-            let run = tracking.run(&plant, &mut element)?;
-            let mut outcome = Outcome::default();
-            if let Ending::Completed(measures) = run.outcome {
-                outcome.measures.push(("status", "completed".into()));
-                outcome.add(measures.named());
-            } else {
-                outcome.measures.push(("status", "diverged".into()));
+        let learner = Learner::of(cell)?;
+        Ok(match plan_of(cell)? {
+            (Plant::BuiltIn(plant), plan) => {
+                let closed_loop = Loop::new(cell, &plan, plant.degrees(), learner)?;
+                Box::new(move || closed_loop.run(plant))
             }
-            outcome.add(element.timings(run.steps().len()));
-            Ok(outcome)
-        }))
+            (Plant::Python(code), plan) => Box::new(move || {
+                let plant = PythonSecondOrderPlant::new(&code, &plan.start)?;
+                Loop::new(cell, &plan, plant.degrees(), learner)?.run(plant)
+            }),
+        })
     }
 
+    /// Python code gets a seed, and may use it.
     fn is_random(&self, cell: &Cell) -> bool {
-        plan_of(cell)
-            .map_or(true, |(_, plan)| plan.process_noise != 0.0 || plan.faults().is_random())
+        let Ok((Plant::BuiltIn(_), plan)) = plan_of(cell) else { return true };
+        cell.kind() == python::KIND || plan.process_noise != 0.0 || plan.faults().is_random()
     }
 
     fn worst(&self, measure: &str) -> Option<Worst> {
@@ -78,7 +139,7 @@ impl Study for TrackingStudy {
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<Figure, StudyError> {
         Ok(match plot {
             "scenarios" => scenarios(results, [ERROR, JITTER]),
-            _ => Figure::new(2, crate::comparison(results, &[ERROR, JITTER])),
+            _ => comparison_figure(results, comparison(results, &[ERROR, JITTER])),
         })
     }
 }

@@ -19,6 +19,14 @@ pub struct Terms<'a> {
     pub believed_input_gain: &'a mut [f64],
 }
 
+impl Terms<'_> {
+    /// Writes the entries of the terms, one term after another.
+    pub fn fill(self, entries: impl IntoIterator<Item = f64>) {
+        let terms = [self.drift, self.input_gain, self.believed_drift, self.believed_input_gain];
+        terms.into_iter().flatten().zip(entries).for_each(|(place, entry)| *place = entry);
+    }
+}
+
 /// What a plant declares about its [`Terms`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Knowledge {

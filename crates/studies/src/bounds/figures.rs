@@ -1,7 +1,7 @@
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use harness::{Group, View};
 
-use crate::plots::{boxes, pairs};
+use crate::plots::{BOXES, boxes, pairs};
 
 /// The most samples that are drawn under a fit.
 pub(super) const MAX_SAMPLES: usize = 300;
@@ -31,6 +31,7 @@ pub(super) fn coverage(results: &View<'_>) -> Figure {
             ["coverage_of_worst_fifth", "Interval: the worst fifth", covered],
         ),
     ];
+    figures::share_y(&mut panels);
     if !by_noise.is_empty() {
         panels.extend([
             on_linear_axis(&by_noise, ["missed_inside", "Envelope: missed among the data", missed]),
@@ -45,7 +46,8 @@ pub(super) fn coverage(results: &View<'_>) -> Figure {
             ),
         ]);
     }
-    Figure::new(3, panels)
+    figures::share_y(panels.iter_mut().skip(3).take(2));
+    Figure::new(3, panels).explained(BOXES)
 }
 
 /// The bounds of each case's first trial, along the first input.

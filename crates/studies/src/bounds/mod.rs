@@ -2,19 +2,15 @@
 
 mod figures;
 
-use std::f64::consts::{PI, TAU};
-
 use base::check::{self, NoEffect};
-use base::random::Stream;
 use harness::{Cell, Job, Outcome, Study, StudyError, View};
-use libm::{cos, sin};
-use models::{
-    DEFAULT_COVERAGE, Data, Estimate, Evaluation, Fitted, Method, Recipe, Scaling, UNWATCHED,
-};
+use models::{DEFAULT_COVERAGE, Data, Estimate, Evaluation, Method, Recipe, Scaling, UNWATCHED};
 use serde::Deserialize;
 
-use crate::errors::keyed;
-use crate::regression::uniform;
+use crate::learners::Learner;
+use crate::python::{Arguments, Choice};
+use crate::scoring::with_intervals;
+use crate::targets::{Formula, Noise, Target, TargetSettings, uniform};
 
 /// The limit on the samples, and on the test points.
 const MAX_POINTS: usize = 1_000_000;
@@ -23,69 +19,12 @@ const OUTSIDE_END: f64 = 1.5;
 
 pub(crate) struct BoundsStudy;
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Target {
-    /// `sin 6x`
-    Sine,
-    /// `sin 3x₁ + sin 3x₂`
-    Sines,
-    /// `|cos 2πx₁| + x₂`
-    Kink,
-    /// Friedman's first function: `10 sin πx₁x₂ + 20 (x₃ − ½)² + 10 x₄ + 5 x₅`
-    Friedman,
-}
-
-impl Target {
-    fn dimension(self) -> usize {
-        match self {
-            Self::Sine => 1,
-            Self::Sines | Self::Kink => 2,
-            Self::Friedman => 5,
-        }
-    }
-
-    fn at(self, x: &[f64]) -> f64 {
-        match self {
-            Self::Sine => sin(6.0 * x[0]),
-            Self::Sines => sin(3.0 * x[0]) + sin(3.0 * x[1]),
-            Self::Kink => cos(TAU * x[0]).abs() + x[1],
-            Self::Friedman => {
-                10.0 * sin(PI * x[0] * x[1])
-                    + 20.0 * (x[2] - 0.5).powi(2)
-                    + 10.0 * x[3]
-                    + 5.0 * x[4]
-            }
-        }
-    }
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Noise {
-    None,
-    Uniform,
-    Gaussian,
-    /// Gaussian, with a deviation in proportion to the first input.
-    Growing,
-}
-
-impl Noise {
-    /// A draw whose deviation is 1, on average over the unit cube.
-    fn draw(self, x: &[f64], random: &mut Stream) -> f64 {
-        match self {
-            Self::None => 0.0,
-            Self::Uniform => 3_f64.sqrt() * random.uniform(-1.0, 1.0),
-            Self::Gaussian => random.normal(),
-            Self::Growing => 2.0 * x[0] * random.normal(),
-        }
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
-    target: Target,
+    target: Choice<Formula>,
+    dimension: Option<usize>,
+    beta: Option<f64>,
     samples: usize,
     noise: Noise,
     /// The noise's standard deviation, over that of the function.
@@ -104,20 +43,29 @@ impl Study for BoundsStudy {
     }
 
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
-        Ok(cell.method::<Method>()?.ineffective_settings())
+        Ok(Learner::<Method>::of(cell)?.ineffective_settings())
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let settings: Settings = cell.settings()?;
-        let method: Method = cell.method()?;
-        check::count("samples", settings.samples, 1, MAX_POINTS)?;
-        check::count("test_points", settings.test_points, 1, MAX_POINTS)?;
-        check::count("curve_points", settings.curve_points, 0, 100_000)?;
+        let (settings, arguments): (Settings, Arguments) = cell.split_settings()?;
+        let learner = Learner::<Method>::of(cell)?;
+        // In this kind of experiment, two names have these meanings.
+        let target = match settings.target {
+            Choice::BuiltIn(Formula::Sine) => &Choice::BuiltIn(Formula::Sine6),
+            Choice::BuiltIn(Formula::Friedman) => &Choice::BuiltIn(Formula::Friedman1),
+            ref other => other,
+        };
+        let Settings { dimension, beta, .. } = settings;
+        let target =
+            Target::new::<Settings>(cell, TargetSettings { target, dimension, beta }, arguments)?;
+        let most = MAX_POINTS.min(models::MAX_VALUES / target.dimension);
+        check::count("samples", settings.samples, 1, most)?;
+        check::count("test_points", settings.test_points, 1, most)?;
+        check::count("curve_points", settings.curve_points, 0, most.min(100_000))?;
         check::non_negative("noise_share", settings.noise_share)?;
         crate::scoring::check_coverage(settings.coverage)?;
-        method.validate(settings.target.dimension()).map_err(keyed)?;
-        let recipe = Recipe { method, ..Recipe::default() };
-        Ok(Box::new(move || settings.run(cell, &recipe)))
+        learner.validate(target.dimension)?;
+        Ok(Box::new(move || settings.run(cell, &target, &learner)))
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -137,37 +85,57 @@ fn misses(estimates: &[Estimate], truth: &[f64]) -> Option<f64> {
     Some(estimates.iter().zip(truth).map(is_missed).sum::<Option<f64>>()? / truth.len() as f64)
 }
 
+/// A fitted model's estimates at some queries.
+type Estimator = Box<dyn Fn(&[f64]) -> Result<Vec<Estimate>, StudyError>>;
+
+fn fit(learner: &Learner<Method>, data: Data<'_>, coverage: f64) -> Result<Estimator, StudyError> {
+    if let Some(method) = learner.built_in() {
+        let model = Recipe { method: method.clone(), ..Recipe::default() }.fit(data, UNWATCHED)?;
+        return Ok(Box::new(move |queries| Ok(model.estimate(queries, coverage)?)));
+    }
+    let model = learner.fit(data, &[])?;
+    Ok(Box::new(move |queries| {
+        let mut estimates = with_intervals(&*model, (queries, &model.predict(queries)?), coverage)?
+            .ok_or("in the kind `bounds`, a Python method needs `predict_interval`")?;
+        let envelopes = model.envelope(queries)?.unwrap_or_default();
+        estimates.iter_mut().zip(envelopes).for_each(|(at, envelope)| at.envelope = Some(envelope));
+        Ok(estimates)
+    }))
+}
+
 impl Settings {
-    fn run(&self, cell: &Cell, recipe: &Recipe) -> Result<Outcome, StudyError> {
-        let dimension = self.target.dimension();
+    fn run(
+        &self,
+        cell: &Cell,
+        target: &Target,
+        learner: &Learner<Method>,
+    ) -> Result<Outcome, StudyError> {
+        let dimension = target.dimension;
         let coverage = self.coverage.unwrap_or(DEFAULT_COVERAGE);
-        let draw =
-            |name, count| uniform(cell.stream(name), count, dimension, |x| self.target.at(x));
-        let (inside, inside_truth) = draw("test inputs", self.test_points);
+        let (inside, inside_truth) = target.draw(cell.stream("test inputs"), self.test_points)?;
         let deviation = self.noise_share * Scaling::standard(&inside_truth, 1)?.scales[0];
         let mut random = cell.stream("noise");
-        let mut measure = |inputs: &[f64]| -> Vec<f64> {
-            let measured =
-                |x: &[f64]| self.target.at(x) + deviation * self.noise.draw(x, &mut random);
-            inputs.chunks(dimension).map(measured).collect()
+        let mut measure = |inputs: &[f64], exact: &[f64]| {
+            let mut outputs = exact.to_vec();
+            self.noise.add(deviation, inputs, &mut outputs, &mut random);
+            outputs
         };
-        let inputs = draw("inputs", self.samples).0;
-        let data = Data { inputs: &inputs, dimension, outputs: &measure(&inputs) };
-        let model = recipe.fit(data, UNWATCHED)?;
+        let (inputs, exact) = target.draw(cell.stream("inputs"), self.samples)?;
+        let data = Data { inputs: &inputs, dimension, outputs: &measure(&inputs, &exact) };
+        let model = fit(learner, data, coverage)?;
 
-        let mut outside = draw("inputs outside", self.test_points).0;
+        let mut outside = uniform(cell.stream("inputs outside"), self.test_points * dimension);
         outside.iter_mut().step_by(dimension).for_each(|x| *x = 1.0 + (OUTSIDE_END - 1.0) * *x);
-        let outside_truth: Vec<f64> =
-            outside.chunks(dimension).map(|x| self.target.at(x)).collect();
-        let mut evaluate = |queries: &[f64]| {
-            let estimates = model.estimate(queries, coverage)?;
-            Ok::<_, StudyError>(Evaluation {
+        let outside_truth = target.values(&outside)?;
+        let mut evaluate = |queries: &[f64], truth: &[f64]| {
+            let measured = measure(queries, truth);
+            model(queries).map(|estimates| Evaluation {
                 nominal_coverage: coverage,
                 estimates,
-                measured: measure(queries),
+                measured,
             })
         };
-        let (near, far) = (evaluate(&inside)?, evaluate(&outside)?);
+        let (near, far) = (evaluate(&inside, &inside_truth)?, evaluate(&outside, &outside_truth)?);
 
         let mut outcome = Outcome::default();
         let flagged =
@@ -176,9 +144,11 @@ impl Settings {
             ("coverage_inside", near.coverage()),
             ("coverage_outside", far.coverage()),
             ("coverage_of_worst_fifth", near.coverage_by_fifth().into_iter().fold(1.0, f64::min)),
-            ("flagged_inside", flagged(&near)),
-            ("flagged_outside", flagged(&far)),
+            ("interval_score", near.interval_score()),
         ]);
+        if learner.built_in().is_some() {
+            outcome.add([("flagged_inside", flagged(&near)), ("flagged_outside", flagged(&far))]);
+        }
         if let Some((inside, outside)) =
             misses(&near.estimates, &inside_truth).zip(misses(&far.estimates, &outside_truth))
         {
@@ -196,16 +166,16 @@ impl Settings {
             ]);
         }
         if self.curve_points > 0 && cell.trial() == 0 {
-            self.store_curves(&model, data, coverage, &mut outcome)?;
+            self.store_curves(&model, target, data, &mut outcome)?;
         }
         Ok(outcome)
     }
 
     fn store_curves(
         &self,
-        model: &Fitted,
+        model: &Estimator,
+        target: &Target,
         data: Data<'_>,
-        coverage: f64,
         outcome: &mut Outcome,
     ) -> Result<(), StudyError> {
         let point = |step: usize| {
@@ -214,12 +184,13 @@ impl Settings {
             point
         };
         let points: Vec<Vec<f64>> = (0..self.curve_points).map(point).collect();
-        let estimates = model.estimate(&points.concat(), coverage)?;
+        let estimates = model(&points.concat())?;
+        let truth = target.values(&points.concat())?;
         let rows = || points.iter().zip(&estimates);
         outcome.add_curve(
             "fit",
             ["x", "y", "truth"],
-            rows().map(|(x, at)| [x[0], at.value, self.target.at(x)]),
+            rows().zip(truth).map(|((x, at), truth)| [x[0], at.value, truth]),
         );
         outcome.add_curve(
             "interval",

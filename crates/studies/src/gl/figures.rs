@@ -1,10 +1,10 @@
 use std::collections::HashMap;
 
-use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
+use figures::{Axis, Colour, Figure, Mark, Panel, Stroke, share_y};
 use harness::{Group, View};
 use tables::Row;
 
-use crate::plots::{colour, profile, setting_axis};
+use crate::plots::{BOXES, band, colour, profile, setting_axis};
 
 /// For each value of a setting, boxes of each method's error over the best candidate's. Without the
 /// method `best`, they are of the errors themselves.
@@ -24,9 +24,7 @@ pub(super) fn ratios(results: &View<'_>, by: &str) -> Figure {
     groups.retain(|group| !is_best(&group.rows[0]) || results.values("method").len() == 1);
     let unit = if best.is_empty() { "test MSE" } else { "test MSE ÷ best candidate's" };
     let panel = |value: &tables::Value| {
-        let names = groups
-            .iter()
-            .map(|group| group.label.replacen("gl-", "gl\n", 1).replacen("lacki-", "lacki\n", 1));
+        let names = groups.iter().map(|group| group.label.clone());
         let panel = Panel::new(format!("{by}: {value}"), Axis::categories(names), Axis::log(unit));
         groups.iter().zip(0..).fold(panel, |panel, (group, position)| {
             let ratios =
@@ -38,7 +36,9 @@ pub(super) fn ratios(results: &View<'_>, by: &str) -> Figure {
             )
         })
     };
-    Figure::new(2, results.values(by).into_iter().map(panel).collect())
+    let mut panels: Vec<Panel> = results.values(by).into_iter().map(panel).collect();
+    share_y(&mut panels);
+    Figure::new(2, panels).explained(BOXES)
 }
 
 /// The centre and the least-squares slope of some points, on log axes.
@@ -58,17 +58,14 @@ pub(super) fn rate(results: &View<'_>) -> Figure {
     let panel = |group: &Group<'_>| {
         let profile = profile(group, "samples", "squared_error");
         let colour = colour(results, group.method);
-        let means: Vec<(f64, f64)> = profile.iter().map(|point| (point.0, point.1)).collect();
+        let means: Vec<(f64, f64)> = profile.iter().map(|point| (point.x, point.mean)).collect();
         let ((x, y), slope) = log_line(&means);
-        let band = profile
-            .iter()
-            .map(|&(x, mean, deviation)| (x, mean - deviation, mean + deviation))
-            .collect();
+
         let mut panel =
             Panel::new(&group.label, setting_axis(results, "samples"), Axis::log("squared error"))
-                .with("", colour, Mark::Band(band))
+                .with("", colour, band(&profile))
                 .with(
-                    format!("{}: mean and standard deviation", group.method),
+                    format!("{}: mean, and 10th to 90th percentile", group.name),
                     colour,
                     Mark::Line(means.clone(), Stroke::Marked),
                 );
@@ -81,7 +78,9 @@ pub(super) fn rate(results: &View<'_>) -> Figure {
         }
         panel
     };
-    Figure::new(3, results.groups(&["samples"]).iter().map(panel).collect())
+    let mut panels: Vec<Panel> = results.groups(&["samples"]).iter().map(panel).collect();
+    share_y(&mut panels);
+    Figure::new(3, panels)
 }
 
 /// The selection criterion in the first run of each method, with the chosen candidate and its fit.

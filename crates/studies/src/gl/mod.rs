@@ -2,31 +2,25 @@
 //! experiments; these are ours.
 
 mod figures;
-mod targets;
 
 use base::check::{self, NoEffect};
-use harness::{Cell, Job, Outcome, SettingError, Study, StudyError, View};
+use harness::{Cell, Job, Outcome, Study, StudyError, View};
 use models::{Data, GlMethod, Method, NoSettings};
 use serde::Deserialize;
 
-use crate::errors::keyed;
-use crate::scoring::score;
-use targets::Target;
+use crate::learners::Learner;
+use crate::plots::{comparison, comparison_figure};
+use crate::python::{Arguments, Choice};
+use crate::scoring::score_and;
+use crate::targets::{Formula, Noise, Target, TargetSettings};
 
 pub(crate) struct GlStudy;
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Noise {
-    Bounded,
-    Gaussian,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
-    target: Target,
-    /// The smoothness of the target `weierstrass`.
+    target: Choice<Formula>,
+    dimension: Option<usize>,
     beta: Option<f64>,
     samples: usize,
     noise: Noise,
@@ -43,7 +37,7 @@ enum Estimator {
     /// The automatic candidate with the least test error: what a perfect selector would choose.
     Best(NoSettings),
     #[serde(skip)]
-    Method(Method),
+    Method(Learner<Method>),
 }
 
 impl Study for GlStudy {
@@ -54,9 +48,10 @@ impl Study for GlStudy {
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
         let mut ineffective = match cell.kind() {
             "best" => Vec::new(),
-            _ => cell.method::<Method>()?.ineffective_settings(),
+            _ => Learner::<Method>::of(cell)?.ineffective_settings(),
         };
-        let is_traced = cell.kind() == "gl" || cell.settings::<Settings>()?.curve_points == 0;
+        let (settings, _): (Settings, Arguments) = cell.split_settings()?;
+        let is_traced = cell.kind() == "gl" || settings.curve_points == 0;
         ineffective.extend(NoEffect::among([(
             "curve_points",
             is_traced,
@@ -66,12 +61,23 @@ impl Study for GlStudy {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let settings: Settings = cell.settings()?;
-        let estimator =
-            if cell.kind() == "best" { cell.method()? } else { Estimator::Method(cell.method()?) };
-        let dimension = settings.target.dimension();
-        check::count("samples", settings.samples, 1, 10_000_000)?;
-        check::count("test_points", settings.test_points, 1, 10_000_000)?;
+        let (settings, arguments): (Settings, Arguments) = cell.split_settings()?;
+        let estimator = if cell.kind() == "best" {
+            cell.method()?
+        } else {
+            Estimator::Method(Learner::of(cell)?)
+        };
+        let Settings { ref target, dimension, beta, .. } = settings;
+        let target =
+            Target::new::<Settings>(cell, TargetSettings { target, dimension, beta }, arguments)?;
+        let dimension = target.dimension;
+        check::count("samples", settings.samples, 1, models::MAX_VALUES / dimension.max(10))?;
+        check::count(
+            "test_points",
+            settings.test_points,
+            1,
+            models::MAX_VALUES / dimension.max(10),
+        )?;
         check::count(
             "curve_points",
             settings.curve_points,
@@ -79,15 +85,10 @@ impl Study for GlStudy {
             if dimension == 1 { 100_000 } else { 0 },
         )?;
         check::non_negative("noise_deviation", settings.noise_deviation)?;
-        if settings.beta.is_some() != matches!(settings.target, Target::Weierstrass) {
-            let message = "`beta` is needed by the target `weierstrass`, and by no other";
-            return Err(SettingError::new("beta", message).into());
+        if let Estimator::Method(learner) = &estimator {
+            learner.validate(dimension)?;
         }
-        check::positive("beta", settings.beta.unwrap_or(1.0))?;
-        if let Estimator::Method(method) = &estimator {
-            method.validate(dimension).map_err(keyed)?;
-        }
-        Ok(Box::new(move || settings.run(cell, &estimator)))
+        Ok(Box::new(move || settings.run(cell, &target, &estimator)))
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -102,7 +103,7 @@ impl Study for GlStudy {
         Ok(match plot {
             "targets" => figures::ratios(results, "target"),
             "selection" => figures::ratios(results, "noise"),
-            "errors" => ::figures::Figure::new(2, crate::comparison(results, &crate::MEASURES)),
+            "errors" => comparison_figure(results, comparison(results, &crate::MEASURES)),
             "rate" => figures::rate(results),
             _ => figures::criterion(results),
         })
@@ -110,10 +111,6 @@ impl Study for GlStudy {
 }
 
 impl Settings {
-    fn truth(&self, x: &[f64]) -> f64 {
-        self.target.at(x, self.beta.unwrap_or(1.0))
-    }
-
     /// Each target, noise and size has draws of its own, so that they are independent cases.
     fn stream(&self, cell: &Cell, name: &str) -> base::random::Stream {
         cell.stream(&format!(
@@ -122,24 +119,21 @@ impl Settings {
         ))
     }
 
-    fn draw(&self, cell: &Cell, name: &str, count: usize) -> (Vec<f64>, Vec<f64>) {
-        crate::regression::uniform(self.stream(cell, name), count, self.target.dimension(), |x| {
-            self.truth(x)
-        })
-    }
-
-    fn run(&self, cell: &Cell, estimator: &Estimator) -> Result<Outcome, StudyError> {
-        let (inputs, mut outputs) = self.draw(cell, "inputs", self.samples);
-        let mut random = self.stream(cell, "noise");
-        for y in &mut outputs {
-            *y += self.noise_deviation
-                * match self.noise {
-                    Noise::Bounded => 3f64.sqrt() * random.uniform(-1.0, 1.0),
-                    Noise::Gaussian => random.normal(),
-                };
-        }
-        let (queries, truth) = self.draw(cell, "test inputs", self.test_points);
-        let dimension = self.target.dimension();
+    fn run(
+        &self,
+        cell: &Cell,
+        target: &Target,
+        estimator: &Estimator,
+    ) -> Result<Outcome, StudyError> {
+        let (inputs, mut outputs) = target.draw(self.stream(cell, "inputs"), self.samples)?;
+        self.noise.add(
+            self.noise_deviation,
+            &inputs,
+            &mut outputs,
+            &mut self.stream(cell, "noise"),
+        );
+        let (queries, truth) = target.draw(self.stream(cell, "test inputs"), self.test_points)?;
+        let dimension = target.dimension;
         let [training, test] = [(&inputs, &outputs), (&queries, &truth)]
             .map(|(inputs, outputs)| Data { inputs, dimension, outputs });
         let mut outcome = Outcome::default();
@@ -152,15 +146,18 @@ impl Settings {
                 )?;
                 errors.into_iter().fold(f64::INFINITY, f64::min)
             }
-            Estimator::Method(method) => {
-                outcome = score(|data| method.fit(data, models::UNWATCHED), training, test)?.1;
+            Estimator::Method(learner) => {
+                let fit = |data: Data<'_>| learner.fit(data, &[]);
+                outcome = score_and(cell.replays(), fit, [training, test], |_, _, _| Ok(()))?.1;
                 let rms_error = outcome.measures.iter().find(|measure| measure.0 == "rms_error");
                 rms_error.and_then(|measure| measure.1.number()).unwrap_or(f64::NAN).powi(2)
             }
         };
         outcome.add([("squared_error", squared_error)]);
-        if let (Estimator::Method(Method::Gl(method)), 1..) = (estimator, self.curve_points) {
-            self.trace(method, training, &mut outcome)?;
+        if let Estimator::Method(Learner::BuiltIn(Method::Gl(method))) = estimator
+            && self.curve_points > 0
+        {
+            self.trace(method, target, training, &mut outcome)?;
         }
         Ok(outcome)
     }
@@ -168,17 +165,12 @@ impl Settings {
     fn trace(
         &self,
         method: &GlMethod,
+        target: &Target,
         data: Data<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), StudyError> {
         let fit = method.fit(data, models::UNWATCHED)?;
-        crate::regression::trace(
-            &fit.predictor,
-            data,
-            self.curve_points,
-            |x| self.truth(x),
-            outcome,
-        )?;
+        crate::regression::trace(&fit.predictor, data, self.curve_points, target, outcome)?;
         let Some(criterion) = &fit.criterion else { return Ok(()) };
         let chosen = fit.candidates[fit.chosen];
         outcome.add([

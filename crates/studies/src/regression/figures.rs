@@ -1,17 +1,14 @@
-use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
+use figures::{Axis, Colour, Figure, Mark, Panel, Stroke, share_y};
 use harness::{Group, View};
 
-use crate::plots::{colour, pairs, share_y};
+use crate::plots::{colour, pairs};
 
 /// Each method's predictor in its first trial, over the samples and the target.
 pub(super) fn fits(results: &View<'_>, with_envelope: bool) -> Figure {
     let groups = results.groups(&[]);
     let mut panels: Vec<Panel> =
         groups.iter().map(|group| fit_panel(results, group, with_envelope)).collect();
-    let values = groups
-        .iter()
-        .flat_map(|group| ["samples", "fit"].map(|name| results.curve(group.rows[0], name, ["y"])));
-    share_y(&mut panels, values.flatten().flatten());
+    share_y(&mut panels);
     Figure::new(if panels.len() > 4 { 3 } else { 2 }, panels)
 }
 
@@ -35,12 +32,12 @@ pub(crate) fn fit_panel<'a>(results: &View<'a>, group: &Group<'a>, with_envelope
     panel.notes.push(facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
     let envelope = results.curve(row, "envelope", ["x", "floor", "ceiling"]);
     if with_envelope && !envelope.is_empty() {
-        let label = format!("{}: envelope", group.method);
+        let label = format!("{}: envelope", group.name);
         panel =
             panel.with(label, colour, Mark::Band(envelope.into_iter().map(Into::into).collect()));
     }
     panel
         .with("noisy samples", Colour::LIGHT_GREY, Mark::Points(curve("samples", "y")))
-        .with(group.method, colour, Mark::Line(curve("fit", "y"), Stroke::Solid))
+        .with(group.name, colour, Mark::Line(curve("fit", "y"), Stroke::Solid))
         .with("target", Colour::BLACK, Mark::Line(curve("fit", "truth"), Stroke::Dashed))
 }

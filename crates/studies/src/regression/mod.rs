@@ -2,17 +2,17 @@
 
 mod figures;
 
-use std::f64::consts::TAU;
-
 use base::check::{self, NoEffect};
-use base::random::Stream;
-use harness::{Cell, Job, Outcome, Study, StudyError, View};
+use harness::{Cell, Job, Outcome, SettingError, Study, StudyError, View};
 use models::{Data, Method, Regressor};
 use serde::Deserialize;
 
 pub(crate) use self::figures::fit_panel;
-use crate::errors::keyed;
-use crate::scoring::{MEASURES, score};
+use crate::learners::Learner;
+use crate::plots::{comparison, comparison_figure};
+use crate::python::{Arguments, Choice};
+use crate::scoring::{check_coverage, measures_in, score_and, score_interval};
+use crate::targets::{Formula, Noise, Target, TargetSettings};
 
 /// The limit on the numbers in the test inputs of a cell.
 const MAX_VALUES: usize = 1 << 28;
@@ -20,34 +20,28 @@ const MAX_VALUES: usize = 1 << 28;
 pub(crate) struct RegressionStudy;
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Target {
-    /// `|cos 2πx₁| + x₁`
-    F1,
-    /// `sin x₁ sin x₂ + 0.05 (sin 5x₁ sin 5x₂)³`
-    F2,
-}
-
-impl Target {
-    /// With a software sine, so that the data are the same on every platform.
-    fn at(self, x: &[f64]) -> f64 {
-        let waves = |rate: f64| libm::sin(rate * x[0]) * libm::sin(rate * x[1]);
-        match self {
-            Self::F1 => libm::cos(TAU * x[0]).abs() + x[0],
-            Self::F2 => waves(1.0) + 0.05 * libm::pow(waves(5.0), 3.0),
-        }
-    }
+#[serde(
+    untagged,
+    expecting = "expected the half-width of uniform noise, or one of `none`, `uniform`, `gaussian`, `growing`"
+)]
+enum NoiseSetting {
+    HalfWidth(f64),
+    Named(Noise),
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
-    target: Target,
-    dimension: usize,
+    target: Choice<Formula>,
+    dimension: Option<usize>,
+    beta: Option<f64>,
     samples: usize,
-    /// The half-width of the uniform noise.
-    noise: f64,
+    noise: NoiseSetting,
+    /// The standard deviation of a named noise.
+    noise_deviation: Option<f64>,
     test_points: usize,
+    /// With it, the interval of this coverage is scored too, on new measurements.
+    coverage: Option<f64>,
     /// Points at which to store the predictor, for one input.
     #[serde(default)]
     curve_points: usize,
@@ -59,21 +53,26 @@ impl Study for RegressionStudy {
     }
 
     fn ineffective_settings(&self, cell: &Cell) -> Result<Vec<NoEffect>, StudyError> {
-        Ok(cell.method::<Method>()?.ineffective_settings())
+        let mut ineffective = Learner::<Method>::of(cell)?.ineffective_settings();
+        let (settings, _): (Settings, Arguments) = cell.split_settings()?;
+        let is_used = settings.needs_deviation();
+        ineffective.extend(NoEffect::among([(
+            "noise_deviation",
+            is_used,
+            "a `noise` such as 'gaussian'",
+        )]));
+        Ok(ineffective)
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
-        let settings: Settings = cell.settings()?;
-        let method: Method = cell.method()?;
-        let Settings { target, dimension, samples, noise, test_points, curve_points } = settings;
-        check::count(
-            "dimension",
-            dimension,
-            if let Target::F2 = target { 2 } else { 1 },
-            models::MAX_INPUTS,
-        )?;
-        check::count("samples", samples, 1, models::MAX_VALUES / dimension)?;
-        check::count("test_points", test_points, 1, MAX_VALUES / dimension)?;
+        let (settings, arguments): (Settings, Arguments) = cell.split_settings()?;
+        let learner = Learner::<Method>::of(cell)?;
+        let Settings { ref target, dimension, beta, curve_points, .. } = settings;
+        let target =
+            Target::new::<Settings>(cell, TargetSettings { target, dimension, beta }, arguments)?;
+        let dimension = target.dimension;
+        check::count("samples", settings.samples, 1, models::MAX_VALUES / dimension)?;
+        check::count("test_points", settings.test_points, 1, MAX_VALUES / dimension)?;
         check::count("curve_points", curve_points, 0, 100_000)?;
         check::setting(
             "curve_points",
@@ -81,9 +80,10 @@ impl Study for RegressionStudy {
             curve_points == 0 || dimension == 1,
             "0 unless `dimension` is 1",
         )?;
-        check::non_negative("noise", noise)?;
-        method.validate(dimension).map_err(keyed)?;
-        Ok(Box::new(move || settings.run(cell, &method)))
+        settings.check_noise()?;
+        check_coverage(settings.coverage)?;
+        learner.validate(dimension)?;
+        Ok(Box::new(move || settings.run(cell, &target, &learner)))
     }
 
     fn plots(&self) -> &'static [&'static str] {
@@ -92,42 +92,73 @@ impl Study for RegressionStudy {
 
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<::figures::Figure, StudyError> {
         Ok(match plot {
-            "errors" => ::figures::Figure::new(2, crate::plots::comparison(results, &MEASURES)),
+            "errors" => comparison_figure(results, comparison(results, &measures_in(results))),
             _ => figures::fits(results, plot == "envelopes"),
         })
     }
 }
 
 impl Settings {
-    fn run(&self, cell: &Cell, method: &Method) -> Result<Outcome, StudyError> {
-        let truth = |x: &[f64]| self.target.at(x);
-        let draw = |name, count| uniform(cell.stream(name), count, self.dimension, truth);
-        let (inputs, mut outputs) = draw("inputs", self.samples);
-        let mut noise = cell.stream("noise");
-        outputs.iter_mut().for_each(|y| *y += noise.uniform(-self.noise, self.noise));
-        let (queries, expected) = draw("test inputs", self.test_points);
-        let data = |inputs, outputs| Data { inputs, dimension: self.dimension, outputs };
-        let training = data(&inputs, &outputs);
-        let test = data(&queries, &expected);
-        let (model, mut outcome) =
-            score(|data| method.fit(data, models::UNWATCHED), training, test)?;
-        if self.curve_points > 0 {
-            trace(&*model, training, self.curve_points, truth, &mut outcome)?;
-        }
-        Ok(outcome)
+    fn needs_deviation(&self) -> bool {
+        matches!(self.noise, NoiseSetting::Named(noise) if noise != Noise::None)
     }
-}
 
-/// Uniform inputs on the unit cube, and the target's exact values at them.
-pub(crate) fn uniform(
-    mut random: Stream,
-    count: usize,
-    dimension: usize,
-    truth: impl Fn(&[f64]) -> f64,
-) -> (Vec<f64>, Vec<f64>) {
-    let inputs: Vec<f64> = (0..count * dimension).map(|_| random.unit()).collect();
-    let outputs = inputs.chunks(dimension).map(truth).collect();
-    (inputs, outputs)
+    fn check_noise(&self) -> Result<(), StudyError> {
+        if let NoiseSetting::HalfWidth(half_width) = self.noise {
+            check::non_negative("noise", half_width)?;
+        }
+        if self.needs_deviation() && self.noise_deviation.is_none() {
+            return Err(SettingError::new("noise", "this `noise` needs a `noise_deviation`").into());
+        }
+        Ok(check::non_negative("noise_deviation", self.noise_deviation.unwrap_or(0.0))?)
+    }
+
+    /// Exact values with noise from the stream of this name.
+    fn measured(&self, cell: &Cell, name: &str, exact: Data<'_>) -> Vec<f64> {
+        let mut outputs = exact.outputs.to_vec();
+        let mut random = cell.stream(name);
+        match self.noise {
+            NoiseSetting::HalfWidth(half) => {
+                outputs.iter_mut().for_each(|y| *y += random.uniform(-half, half));
+            }
+            NoiseSetting::Named(noise) => {
+                noise.add(
+                    self.noise_deviation.unwrap_or(0.0),
+                    exact.inputs,
+                    &mut outputs,
+                    &mut random,
+                );
+            }
+        }
+        outputs
+    }
+
+    fn run(
+        &self,
+        cell: &Cell,
+        target: &Target,
+        learner: &Learner<Method>,
+    ) -> Result<Outcome, StudyError> {
+        let exact = target.draw(cell.stream("inputs"), self.samples)?;
+        let test = target.draw(cell.stream("test inputs"), self.test_points)?;
+        let [exact, test] = [&exact, &test].map(|(inputs, outputs)| Data {
+            inputs,
+            dimension: target.dimension,
+            outputs,
+        });
+        let training = Data { outputs: &self.measured(cell, "noise", exact), ..exact };
+        let measure = |model: &dyn Regressor, predictions: &[f64], outcome: &mut Outcome| {
+            if let Some(coverage) = self.coverage {
+                let new = Data { outputs: &self.measured(cell, "test noise", test), ..test };
+                score_interval(model, (new, predictions), coverage, outcome)?;
+            }
+            if self.curve_points > 0 {
+                trace(model, training, self.curve_points, target, outcome)?;
+            }
+            Ok(())
+        };
+        Ok(score_and(cell.replays(), |data| learner.fit(data, &[]), [training, test], measure)?.1)
+    }
 }
 
 /// Stores the curves that [`fit_panel`] draws, for a model of one input.
@@ -135,7 +166,7 @@ pub(crate) fn trace(
     model: &dyn Regressor,
     data: Data<'_>,
     points: usize,
-    truth: impl Fn(&[f64]) -> f64,
+    target: &Target,
     outcome: &mut Outcome,
 ) -> Result<(), StudyError> {
     outcome.add_curve(
@@ -144,7 +175,8 @@ pub(crate) fn trace(
         data.inputs.iter().zip(data.outputs).map(|(&x, &y)| [x, y]),
     );
     let grid: Vec<f64> = (0..points).map(|i| i as f64 / (points - 1).max(1) as f64).collect();
-    let fit = grid.iter().zip(model.predict(&grid)?).map(|(&x, y)| [x, y, truth(&[x])]);
+    let fit = grid.iter().zip(model.predict(&grid)?).zip(target.values(&grid)?);
+    let fit = fit.map(|((&x, y), truth)| [x, y, truth]);
     outcome.add_curve("fit", ["x", "y", "truth"], fit);
     if let Some(envelope) = model.envelope(&grid)? {
         let rows = grid.iter().zip(envelope).map(|(&x, (floor, ceiling))| [x, floor, ceiling]);

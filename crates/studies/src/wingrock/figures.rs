@@ -1,7 +1,9 @@
-use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
+use figures::{Axis, Colour, Figure, Mark, Panel, Stroke, share_y};
 use harness::{Group, View};
 
-use crate::plots::{colour, comparison, pairs, share_y, swept_number, trend};
+use crate::plots::{
+    colour, comparison, comparison_figure, is_diverged, pairs, swept_number, trend,
+};
 
 pub(super) const MEASURES: [[&str; 3]; 8] = [
     ["angle_iae", "Roll angle error", "integral (deg s)"],
@@ -52,8 +54,7 @@ impl RunPlots<'_, '_> {
     /// A column of the run, and as a dashed line the column that it should track.
     fn tracking(&self, [actual, desired]: [&str; 2], label: &str, y: Axis) -> Panel {
         let line = |column, stroke| Mark::Line(pairs(self.path(["time", column])), stroke);
-        let panel =
-            self.panel(y).with(self.group.method, self.colour(), line(actual, Stroke::Solid));
+        let panel = self.panel(y).with(self.group.name, self.colour(), line(actual, Stroke::Solid));
         panel.with(label, Colour::BLACK, line(desired, Stroke::Dashed))
     }
 
@@ -75,21 +76,43 @@ impl RunPlots<'_, '_> {
 }
 
 pub(super) fn measures(results: &View<'_>) -> Figure {
-    Figure::new(2, comparison(results, &MEASURES))
+    comparison_figure(results, comparison(results, &MEASURES))
+}
+
+/// Gives the runs' panels of one quantity the same axis. A diverged run would flatten the others, so
+/// it keeps its own, and says so.
+fn share_among_completed<'a>(results: &View<'_>, panels: impl Iterator<Item = &'a mut Panel>) {
+    let mut completed = Vec::new();
+    for (panel, group) in panels.zip(results.groups(&[])) {
+        match is_diverged(&group.rows[0]) {
+            true => panel.notes.push("on a scale of its own".into()),
+            false => completed.push(panel),
+        }
+    }
+    share_y(completed);
 }
 
 pub(super) fn tracking(results: &View<'_>) -> Figure {
-    Figure::new(2, each_run(results, |run| run.errors()).concat())
+    let errors = each_run(results, |run| {
+        let mut panels = run.errors();
+        // On a shared axis a small error is a flat line, so its size is written out.
+        for (panel, [column, .., unit]) in panels.iter_mut().zip(MEASURES) {
+            let integral = run.group.rows[0].number(column).map(|x| tables::Value::rounded(x, 2));
+            panel.notes.extend(integral.map(|x| format!("{unit} of its size: {x}")));
+        }
+        panels
+    });
+    let mut panels = errors.concat();
+    (0..2)
+        .for_each(|state| share_among_completed(results, panels.iter_mut().skip(state).step_by(2)));
+    Figure::new(2, panels)
 }
 
 pub(super) fn prediction(results: &View<'_>) -> Figure {
     let axis = || Axis::linear("drift (deg/s²)");
     let mut panels =
         each_run(results, |run| run.tracking(["prediction", "drift"], "true drift", axis()));
-    share_y(
-        &mut panels,
-        each_run(results, |run| run.path(["prediction", "drift"])).concat().concat(),
-    );
+    share_among_completed(results, panels.iter_mut());
     Figure::new(2, panels)
 }
 
@@ -104,7 +127,9 @@ pub(super) fn recovery(results: &View<'_>) -> Figure {
         [&states[..], &run.errors(), &[prediction]].concat()
     });
     let rows = (0..5).flat_map(|row| columns.iter().map(move |column| column[row].clone()));
-    Figure::new(columns.len(), rows.collect())
+    let mut panels: Vec<Panel> = rows.collect();
+    panels.chunks_mut(columns.len()).for_each(|row| share_among_completed(results, row.iter_mut()));
+    Figure::new(columns.len(), panels)
 }
 
 /// The state's path, and the drift that was learnt along it beside the true one.
@@ -155,7 +180,7 @@ pub(super) fn sweep(results: &View<'_>) -> Figure {
         let mut panel = trend(results, along, measure);
         let top = crate::plots::numbers(results.rows(), measure[0]).into_iter().fold(1.0, f64::max);
         for (group, height) in results.groups(&[along]).iter().zip(2..) {
-            let diverged = group.rows.iter().filter(|row| row.text("status") == "diverged");
+            let diverged = group.rows.iter().filter(|row| is_diverged(row));
             let points: Vec<_> = diverged
                 .filter_map(|row| Some((row.number(along)?, top * f64::from(height))))
                 .collect();

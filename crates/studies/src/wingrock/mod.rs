@@ -2,7 +2,6 @@
 
 mod figures;
 mod robustness;
-mod timed;
 
 use base::check::{self, NoEffect};
 use harness::{Cell, Job, Outcome, Study, StudyError, View, Worst};
@@ -10,9 +9,10 @@ use models::Element;
 use serde::Deserialize;
 use wingrock::{AdaptiveElement, Aircraft, Flight, FlightPlan, Plant, State, Step, grid};
 
-use crate::errors::{keyed, keyed_flight};
+use crate::errors::keyed_flight;
+use crate::learners::Learner;
+use crate::timed::{Log, REPLAYS, Recorded};
 pub(crate) use robustness::scenarios;
-pub(crate) use timed::Timed;
 
 pub(crate) struct WingRockStudy;
 
@@ -42,13 +42,18 @@ impl Study for WingRockStudy {
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
         let (settings, plan): (Recording, FlightPlan) = cell.split_settings()?;
-        let element: Element = cell.method()?;
+        let learner = Learner::<Element>::of(cell)?;
         check::count("surface_side", settings.surface_side, 0, 500)?;
         let flight = plan.prepare(|name| cell.stream(name)).map_err(keyed_flight)?;
-        let mut element = element.build_for(&flight).map_err(keyed)?;
+        learner.validate(|element| element.build_for(&flight))?;
         Ok(Box::new(move || {
-            flight.train(&mut *element)?;
-            run(&settings, &flight, Timed::new(element))
+            let build = || {
+                let mut element = learner.element(|element| element.build_for(&flight))?;
+                flight.train(&mut *element).map(|()| element)
+            };
+            let (mut outcome, log, steps) = run(&settings, &flight, Recorded::new(build()?)?)?;
+            outcome.add(log.timings(steps, cell.replays().unwrap_or(REPLAYS), build)?);
+            Ok(outcome)
         }))
     }
 
@@ -56,7 +61,7 @@ impl Study for WingRockStudy {
         let Ok((_, plan)) = cell.split_settings::<Recording, FlightPlan>() else {
             return true;
         };
-        plan.process_noise != 0.0 || plan.faults().is_random()
+        cell.kind() == crate::python::KIND || plan.process_noise != 0.0 || plan.faults().is_random()
     }
 
     fn worst(&self, measure: &str) -> Option<Worst> {
@@ -119,15 +124,22 @@ fn add_bound_ratios(steps: &[Step<1>], outcome: &mut Outcome) {
     }
 }
 
-fn run(settings: &Recording, flight: &Flight, mut element: Timed) -> Result<Outcome, StudyError> {
-    let run = flight.fly(&mut element)?;
+/// The outcome without its timings, the element's calls, and the number of steps.
+fn run(
+    settings: &Recording,
+    flight: &Flight,
+    mut recorded: Recorded,
+) -> Result<(Outcome, Log, usize), StudyError> {
+    let run = flight.fly(&mut recorded)?;
+    let log = recorded.take_log()?;
+    let element = &mut *recorded.element;
     let mut outcome = Outcome::default();
     match (run.outcome, run.steps.last()) {
         (wingrock::Outcome::Completed(measures), Some(last)) => {
             outcome.measures.push(("status", "completed".into()));
             outcome.add(measures.named());
             outcome.add([("angle_final", last.error()[0].abs())]);
-            outcome.add(element.learnt());
+            outcome.add(element.try_learnt()?);
         }
         _ => outcome.measures.push(("status", "diverged".into())),
     }
@@ -137,7 +149,7 @@ fn run(settings: &Recording, flight: &Flight, mut element: Timed) -> Result<Outc
         outcome.measures.push(("recovered", if recovered { "yes" } else { "no" }.into()));
     }
     add_bound_ratios(&run.steps, &mut outcome);
-    outcome.add(element.timings(run.steps.len()));
+
     if settings.curve_every > 0 {
         // A run that diverges early is short, and every step of it is stored.
         let steps =
@@ -156,10 +168,10 @@ fn run(settings: &Recording, flight: &Flight, mut element: Timed) -> Result<Outc
         outcome.add_curve("path", columns, steps.map(row));
     }
     if settings.surface_side > 0 && run.outcome != wingrock::Outcome::Diverged {
-        let surface = surface(&run.steps, settings.surface_side, &flight.plant, &mut element)?;
+        let surface = surface(&run.steps, settings.surface_side, &flight.plant, element)?;
         outcome.add_curve("surface", ["angle", "rate", "drift", "prediction"], surface);
     }
-    Ok(outcome)
+    Ok((outcome, log, run.steps.len()))
 }
 
 /// The true and the learnt drift, on a grid over the states visited.
@@ -167,7 +179,7 @@ fn surface(
     steps: &[Step<1>],
     side: usize,
     plant: &Aircraft,
-    element: &mut Timed,
+    element: &mut dyn AdaptiveElement,
 ) -> Result<Vec<[f64; 4]>, StudyError> {
     let states = || steps.iter().map(|step| step.state);
     let low = states().reduce(|a, b| a.inf(&b)).unwrap_or_default();

@@ -3,7 +3,7 @@
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use harness::{Group, View};
 
-use crate::plots::{boxes, colour, pairs};
+use crate::plots::{BOXES, boxes, chosen_measures, colour, pairs, share_columns};
 
 /// The tracking error of each group's first run, under its running bound.
 pub(super) fn bounds(results: &View<'_>) -> Figure {
@@ -13,32 +13,33 @@ pub(super) fn bounds(results: &View<'_>) -> Figure {
         };
         Panel::new(&group.label, Axis::linear("time (s)"), Axis::log("larger of the two errors"))
             .with(
-                format!("{}: tracking error", group.method),
+                format!("{}: tracking error", group.name),
                 colour(results, group.method),
                 line("error", Stroke::Thin),
             )
             .with("bound", Colour::BLACK, line("bound", Stroke::Solid))
     };
-    Figure::new(2, results.groups(&[]).iter().map(panel).collect())
+    let mut panels: Vec<Panel> = results.groups(&[]).iter().map(panel).collect();
+    figures::share_y(&mut panels);
+    Figure::new(2, panels)
 }
 
 /// A row of boxes for each scenario.
 pub(crate) fn scenarios(results: &View<'_>, measures: [[&str; 3]; 2]) -> Figure {
+    let measures = chosen_measures(results, &measures);
     let mut panels = Vec::new();
     for scenario in results.values("scenario") {
         let mut groups = results.groups(&["scenario"]);
         groups
             .iter_mut()
             .for_each(|group| group.rows.retain(|row| row.get("scenario") == Some(scenario)));
-        for [measure, title, unit] in measures {
-            panels.push(boxes(
-                results,
-                &groups,
-                [measure, &format!("{scenario}: {}", title.to_lowercase()), unit],
-            ));
+        for [measure, title, unit] in &measures {
+            let title = format!("{scenario}: {}", title.to_lowercase());
+            panels.push(boxes(results, &groups, [measure, title.trim_end_matches(": "), unit]));
         }
     }
-    Figure::new(2, panels)
+    share_columns(&mut panels, measures.len());
+    Figure::new(2, panels).explained(BOXES)
 }
 
 /// For each method, the integrated error from each start, and the starts from which it diverged.
