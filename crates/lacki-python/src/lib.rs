@@ -1,6 +1,7 @@
 //! The compiled half of the Python package. `python/lacki` gives it scikit-learn's conventions.
 
 mod columns;
+mod command;
 mod dynamics;
 mod flight;
 mod model;
@@ -56,6 +57,8 @@ fn settings_named<T: serde::de::DeserializeOwned>(
 mod _native {
     #[pymodule_export]
     use crate::columns::{is_free_text, is_id, level_name};
+    #[pymodule_export]
+    use crate::command::{read_table, run_command};
     #[pymodule_export]
     use crate::dynamics::{Stepper, free_run, identify, lags, simulation_summaries};
     #[pymodule_export]

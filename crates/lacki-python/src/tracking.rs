@@ -29,9 +29,7 @@ impl SecondOrderPlant for PythonPlant<'_, '_> {
         let state = PyArray1::from_slice(self.terms.py(), state);
         let (entries, has_believed_gain): (Vec<f64>, bool) =
             self.terms.call1((time, state))?.extract()?;
-        let Terms { drift, input_gain, believed_drift, believed_input_gain } = terms;
-        let places = [drift, input_gain, believed_drift, believed_input_gain].into_iter().flatten();
-        places.zip(entries).for_each(|(place, entry)| *place = entry);
+        terms.fill(entries);
         Ok(Knowledge { has_believed_gain, is_steady: self.is_steady })
     }
 }

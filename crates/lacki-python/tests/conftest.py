@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 # Without this, scikit-learn skips its array API check. It must be set before SciPy is imported.
@@ -9,6 +10,10 @@ import numpy as np
 import pytest
 
 import lacki
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slurm", action="store_true", help="also test on the running Slurm cluster")
 
 
 @pytest.fixture(
@@ -44,17 +49,9 @@ def root():
 
 
 @pytest.fixture
-def command(root, tmp_path):
+def command(tmp_path):
     def run(*arguments):
-        cargo = [
-            "cargo",
-            "run",
-            "--quiet",
-            "--manifest-path",
-            root / "Cargo.toml",
-            "--bin",
-            "lacki",
-        ]
-        return subprocess.check_output([*cargo, "--", *arguments], cwd=tmp_path, text=True)
+        installed = Path(sys.executable).with_name("lacki")
+        return subprocess.check_output([installed, *arguments], cwd=tmp_path, text=True)
 
     return run

@@ -15,6 +15,10 @@
 //!
 //! The default feature `command` builds the `lacki` command. A library that turns it off compiles far less.
 
+#[cfg(feature = "command")]
+#[doc(hidden)]
+pub mod command;
+
 pub use models::*;
 pub use {adaptive, control, ki, plants, predictive, runtime};
 

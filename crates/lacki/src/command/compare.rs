@@ -4,12 +4,12 @@ use anyhow::{Context, Result, ensure};
 use models::validation::cross_validate;
 use models::{Data, Kind, Method, Recipe};
 
-use crate::coverage::Coverage;
-use crate::evaluate::{HEADINGS, scores};
-use crate::fit::{identify, note_sampling};
-use crate::options::Options;
-use crate::output::{note, short, table, watched};
-use crate::samples::{Choice, Source, note_inputs};
+use crate::command::coverage::Coverage;
+use crate::command::evaluate::{HEADINGS, scores};
+use crate::command::fit::{identify, note_sampling};
+use crate::command::options::Options;
+use crate::command::output::{note, short, table, watched};
+use crate::command::samples::{Choice, Source, note_inputs};
 
 const MIN_ROWS: usize = 5;
 

@@ -2,7 +2,7 @@
 
 use models::Fitted;
 
-use crate::output::note;
+use crate::command::output::note;
 
 const MAX_SHOWN: usize = 20;
 

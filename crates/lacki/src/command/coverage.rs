@@ -3,7 +3,7 @@
 use anyhow::Result;
 use models::{DEFAULT_COVERAGE, TableModel};
 
-use crate::output::note;
+use crate::command::output::note;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Coverage {

@@ -4,9 +4,9 @@ use anyhow::{Result, anyhow, ensure};
 use models::dynamics::{Simulated, SimulationSummary};
 use models::{LagChoice, MAX_LAGS, Schema, TableModel};
 
-use crate::coverage::percent;
-use crate::output::{note, short};
-use crate::samples::Table;
+use crate::command::coverage::percent;
+use crate::command::output::{note, short};
+use crate::command::samples::Table;
 
 const DYNAMIC: &str = "Dynamic systems";
 pub const NO_BAND: &str =
@@ -81,7 +81,7 @@ pub fn with_line<L: std::fmt::Display>(
         models::Error::LongGap { row } => anyhow!(
             "at line {}, {}; fill the gap, or remove its rows",
             line_of(row),
-            lacki::runtime::Error::LongGap
+            runtime::Error::LongGap
         ),
         error => error.into(),
     }

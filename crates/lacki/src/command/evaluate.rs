@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use models::Evaluation;
 use serde_json::{Map, Value, json};
 
-use crate::coverage::{Coverage, note_outside};
-use crate::dynamics::FreeRun;
-use crate::output::{say, short, table};
-use crate::samples::Source;
-use crate::store;
+use crate::command::coverage::{Coverage, note_outside};
+use crate::command::dynamics::FreeRun;
+use crate::command::output::{say, short, table};
+use crate::command::samples::Source;
+use crate::command::store;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,12 +4,12 @@ use anyhow::{Context, Result, ensure};
 use models::dynamics::Identified;
 use models::{LackiMethod, LagChoice, Method, Recipe, Schema, TableModel};
 
-use crate::contradictions::note_contradictions;
-use crate::info::describe_validation;
-use crate::options::{Options, method_parser, with_settings};
-use crate::output::{note, short, watched};
-use crate::samples::{Choice, Source, Table, note_inputs};
-use crate::{dynamics, store};
+use crate::command::contradictions::note_contradictions;
+use crate::command::info::describe_validation;
+use crate::command::options::{Options, method_parser, with_settings};
+use crate::command::output::{note, short, watched};
+use crate::command::samples::{Choice, Source, Table, note_inputs};
+use crate::command::{dynamics, store};
 
 const MAX_SUSPECTS_SHOWN: usize = 50;
 

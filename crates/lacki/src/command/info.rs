@@ -5,9 +5,9 @@ use models::dynamics::{InputSummary, SimulationSummary};
 use models::{DEFAULT_COVERAGE, Envelope, EnvelopeKind, Fitted, Kind, Schema, Summary, TableModel};
 use serde_json::{Map, Value, json};
 
-use crate::coverage::OLD_BOUNDS;
-use crate::output::{say, short, table};
-use crate::{contradictions, dynamics, store};
+use crate::command::coverage::OLD_BOUNDS;
+use crate::command::output::{say, short, table};
+use crate::command::{contradictions, dynamics, store};
 
 pub const DRIFT: &str = "The model has drifted: new rows missed their intervals far too often, so the interval has \
                          widened. Refit it with `lacki fit`.";
@@ -174,7 +174,7 @@ fn describe(fit: &Fitted, schema: &Schema) -> Result<()> {
         let slopes = [("rising", &knowledge.rising), ("falling", &knowledge.falling)];
         let slope =
             slopes.into_iter().find(|slope| slope.1.contains(&input)).map_or("", |slope| slope.0);
-        let remark = format!("{slope} {}", crate::samples::describe(&kinds[input]));
+        let remark = format!("{slope} {}", crate::command::samples::describe(&kinds[input]));
         rows.push(vec![
             inputs[input].clone(),
             short(importance[input]),

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use models::{Kind, Knowledge, Method, Recipe, Schema};
 
-use crate::rule::RuleOptions;
-use crate::samples::names;
+use crate::command::rule::RuleOptions;
+use crate::command::samples::names;
 
 /// The settings that have options of their own.
 const OPTION_NAMES: &[(&str, &str)] = &[

@@ -7,12 +7,12 @@ use models::table::{Lags, Position};
 use models::{Estimate, Kind, TableModel};
 use tables::{Reader, Writer};
 
-use crate::contradictions::{by_order, note_contradictions};
-use crate::coverage::{Coverage, note_outside};
-use crate::dynamics::{self, FreeRun};
-use crate::output::note;
-use crate::samples::{Reading, position, series};
-use crate::store;
+use crate::command::contradictions::{by_order, note_contradictions};
+use crate::command::coverage::{Coverage, note_outside};
+use crate::command::dynamics::{self, FreeRun};
+use crate::command::output::note;
+use crate::command::samples::{Reading, position, series};
+use crate::command::store;
 
 /// About this many cells are read, predicted and written at a time.
 const BLOCK_CELLS: usize = 1 << 17;

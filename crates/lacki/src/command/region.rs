@@ -6,10 +6,10 @@ use anyhow::{Result, anyhow, bail, ensure};
 use models::{Fitted, Goal, RangeBounds, TableModel};
 use serde_json::Map;
 
-use crate::options::features_named;
-use crate::output::{note, say, table};
-use crate::samples::names;
-use crate::{contradictions, store};
+use crate::command::options::features_named;
+use crate::command::output::{note, say, table};
+use crate::command::samples::names;
+use crate::command::{contradictions, store};
 
 #[derive(clap::Args)]
 struct Region {

@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use models::{Kind, LackiMethod, PerInput, Schema};
 
-use crate::options::features_named;
-use crate::samples::{input_named, names};
+use crate::command::options::features_named;
+use crate::command::samples::{input_named, names};
 
 const HEADING: &str = "Method lacki";
 

@@ -7,9 +7,9 @@ use models::table::{Order, Position, Rows, Samples};
 use models::{Kind, LagChoice, Recipe, Schema};
 use tables::{Columns, Dataset, Kinds, Layout, Place};
 
-use crate::dynamics::LagOptions;
-use crate::output::note;
-use crate::rule::RuleOptions;
+use crate::command::dynamics::LagOptions;
+use crate::command::output::note;
+use crate::command::rule::RuleOptions;
 
 const READING: &str = "Reading the data";
 

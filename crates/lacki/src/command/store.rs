@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use files::Lock;
 use models::{MAGIC, TableModel};
 
-use crate::output::note;
+use crate::command::output::note;
 
 /// Bytes that are enough to tell text from other files.
 const START_BYTES: usize = 4096;

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use models::{Member, Method, Schema, TableModel};
 
-use crate::info::{DRIFT, describe_validation};
-use crate::output::{note, watched};
-use crate::samples::Source;
-use crate::{contradictions, store};
+use crate::command::info::{DRIFT, describe_validation};
+use crate::command::output::{note, watched};
+use crate::command::samples::Source;
+use crate::command::{contradictions, store};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lacki update period.lacki more.csv")]
@@ -37,7 +37,7 @@ impl Update {
         let latest = store::read(&self.model)?;
         if latest != bytes {
             let columns = |schema: &Schema| {
-                let (time, group) = crate::samples::series(schema);
+                let (time, group) = crate::command::samples::series(schema);
                 let series = [time, group].map(|name| name.map(String::from));
                 (schema.inputs.clone(), schema.kinds.clone(), schema.targets.clone(), series)
             };

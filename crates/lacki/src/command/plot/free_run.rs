@@ -4,8 +4,8 @@ use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use models::dynamics::Simulated;
 use models::{Kind, TableModel};
 
-use crate::coverage::percent;
-use crate::samples::Table;
+use crate::command::coverage::percent;
+use crate::command::samples::Table;
 
 /// A longer signal is drawn as the extremes in each of this many stretches.
 const STRETCHES: usize = 1500;

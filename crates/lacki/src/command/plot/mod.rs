@@ -7,10 +7,10 @@ use anyhow::{Result, bail};
 use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use models::{Data, Estimate, Fitted, Kind, TableModel};
 
-use crate::coverage::{Coverage, percent};
-use crate::dynamics::FreeRun;
-use crate::samples::{Source, Table};
-use crate::store;
+use crate::command::coverage::{Coverage, percent};
+use crate::command::dynamics::FreeRun;
+use crate::command::samples::{Source, Table};
+use crate::command::store;
 
 /// Of more rows than this, an even spread is drawn.
 const MAX_POINTS: usize = 3000;

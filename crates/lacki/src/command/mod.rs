@@ -18,10 +18,11 @@ mod samples;
 mod store;
 mod update;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+pub use harness::Launcher;
 
 const BUILT_IN: harness::BuiltIn = harness::BuiltIn {
     files: include!(concat!(env!("OUT_DIR"), "/built_in.rs")),
@@ -80,9 +81,11 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     Ok(std::io::stdout().write_all(&script)?)
 }
 
-fn main() -> ExitCode {
+/// Runs the command, whose first argument is its own name, and returns its exit status. It needs a
+/// launcher unless it is an executable of its own.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, launcher: Option<Launcher>) -> u8 {
     files::clean_up_on_interrupt();
-    let result = match Command::parse() {
+    let result = match Command::parse_from(arguments) {
         Command::Fit(command) => command.run(),
         Command::Predict(command) => command.run(),
         Command::Update(command) => command.run(),
@@ -93,9 +96,13 @@ fn main() -> ExitCode {
         Command::Info(command) => command.run(),
         Command::Plot(command) => command.run(),
         Command::Example(command) => command.run(),
-        Command::Runner(command) => command.run(BUILT_IN).map_err(Into::into),
+        Command::Runner(command) => {
+            command.run(harness::Runner::from(BUILT_IN).started_by(launcher)).map_err(Into::into)
+        }
         Command::Completions { shell } => completions(shell),
     };
+    // A Rust executable does this when it ends, but another host does not.
+    let result = result.and_then(|()| Ok(std::io::stdout().flush()?));
     let is_closed_pipe = |error: &anyhow::Error| {
         error
             .downcast_ref::<std::io::Error>()
@@ -104,8 +111,8 @@ fn main() -> ExitCode {
     match result {
         Err(error) if !is_closed_pipe(&error) => {
             output::note(format!("error: {error:#}"));
-            ExitCode::FAILURE
+            1
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     }
 }
