@@ -263,7 +263,7 @@ fn tick_lines(label: &str, room: i32) -> Vec<(String, bool)> {
         for word in line.split_inclusive([' ', '-']) {
             let count = parts.len();
             let last = &mut parts[count - 1];
-            let fits = width(format!("{last}{word}").trim_end(), SMALL + 2) < room;
+            let fits = width(format!("{last}{word}").trim_end(), SMALL) < room;
             if fits || last.is_empty() || count == 3 {
                 *last += word
             } else {

@@ -20,6 +20,19 @@ impl Colour {
     pub const GREY: Self = Self(110, 110, 110);
     pub const LIGHT_GREY: Self = Self(175, 175, 175);
 
+    /// The colours of methods, by name.
+    pub const PALETTE: [(&str, Self); 9] = [
+        ("blue", Self::BLUE),
+        ("vermillion", Self::VERMILLION),
+        ("green", Self::GREEN),
+        ("purple", Self::PURPLE),
+        ("orange", Self::ORANGE),
+        ("sky", Self::SKY),
+        ("grey", Self::GREY),
+        ("black", Self::BLACK),
+        ("brown", Self::BROWN),
+    ];
+
     /// One of `count` shades of the colour, from light to dark. A single shade is the colour itself.
     #[must_use]
     pub fn shade(self, turn: usize, count: usize) -> Self {

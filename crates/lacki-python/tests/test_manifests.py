@@ -107,11 +107,13 @@ def test_a_table_is_coded_as_for_linear_and_gives_a_learning_curve():
     "study",
     [
         'kind = "wingrock"\nseed = 1\n[settings]\nscenario = ["exact", "combined"]\n',
-        'kind = "tracking"\nseed = 1\n[settings]\nplant = "arm"\nscenario = "noisy"\n',
+        'kind = "tracking"\nseed = 1\n[settings]\nplant = "arm"\nscenario = "noisy"\n'
+        'start = [1, 0.5, 0, 0]\ncurve_every = 5\n',
     ],
 )
 def test_a_copy_of_hold_has_its_bits(study):
     runs = run(HOLD, study + "steps = 1500\n" + MINE + built_in("hold"))
+    assert "Partial" not in Path("out/report.html").read_text("utf-8")
     assert set(runs.status) == {"completed"} and (runs.slowest_update_seconds > 0).all()
     pd.testing.assert_frame_equal(measures(runs, "mine"), measures(runs, "hold"), check_exact=True)
 
@@ -139,7 +141,11 @@ class Plant:
     exec(source, names)  # noqa: S102
     settings = {"start": [1, 0], "steps": 500, "scenario": "noisy"}
     direct = lacki.control.simulate(names["Plant"](9.8), "auto", seed=3, **settings)
-    assert run(source, manifest).angle_iae.item() == direct.measures["angle_iae"]
+    manifest += '[[figures]]\nname = "path"\nplot = "paths"'
+    runs = run(source, manifest, set={"curve_every": 10})
+    assert runs.angle_iae.item() == direct.measures["angle_iae"]
+    path = lacki.read_results("study.curves").position
+    np.testing.assert_array_equal(path, direct.steps["state"][::10, 0])
 
 
 def test_a_discrete_plant_keeps_its_limits():
@@ -205,7 +211,8 @@ def test_an_edit_runs_only_the_cells_that_used_the_file():
     Path("helper.py").write_text("SHIFT = 2")
     assert "4 cells: helper.py has changed" in printed("reproduce", "study.toml", "--dry-run")
     assert "helper.py has changed" in printed("table", "study", "--measure=rms_error", status=1)
-    after = lacki.reproduce("study.toml")
+    after = lacki.reproduce("study.toml", name="after")
+    assert "helper.py was edited" in printed("diff", "out/study.parquet", "out/after.parquet")
     assert (measures(after, "mine").rms_error > measures(before, "mine").rms_error + 0.9).all()
     Path("mine.py").write_text(LEAST_SQUARES)
     assert "and 4 kept" in printed("reproduce", "study.toml")

@@ -93,15 +93,21 @@ class Imports:
 
     def __init__(self) -> None:
         self.seen = set(sys.modules)
+        self.count = len(self.seen)
         self.folder = Path.cwd()
         self.files: set[str] = set()
         self.packages = {"python", "numpy"}
         self.installed = folders(*site.getsitepackages(), site.getusersitepackages())
         self.standard = folders(sysconfig.get_path("stdlib"))
 
+    def has_grown(self) -> bool:
+        return len(sys.modules) != self.count
+
     def sources(self) -> dict[str, list[str]]:
         """The user's own files, from the manifest's folder if they are in it, and the installed packages."""
-        for name in sys.modules.keys() - self.seen:
+        new = sys.modules.keys() - self.seen if self.has_grown() else set()
+        self.count = len(sys.modules)
+        for name in new:
             self.seen.add(name)
             file = getattr(getattr(sys.modules[name], "__spec__", None), "origin", None) or ""
             if file.startswith(self.installed):

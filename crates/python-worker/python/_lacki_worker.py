@@ -93,7 +93,11 @@ class Worker:
         self, role: str, module: str, name: str, arguments: Any, seed: int, timeout: float
     ) -> None:
         faulthandler.dump_traceback_later(timeout, file=self.replies, exit=True)
-        self.role = getattr(_lacki_roles, role)(find(module, name), arguments, seed)
+        found = find(module, name)
+        # Only a worker's first cell imports, so the time for that is not taken from the cell's own.
+        if self.imports.has_grown():
+            faulthandler.dump_traceback_later(timeout, file=self.replies, exit=True)
+        self.role = getattr(_lacki_roles, role)(found, arguments, seed)
 
     def release(self) -> None:
         self.role = None

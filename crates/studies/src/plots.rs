@@ -26,8 +26,9 @@ pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
         (&["gl-gcv", "auto"], Colour::BLACK),
         (&["gp-default", "lacki-window"], Colour::BROWN),
     ];
-    let fixed =
+    let usual =
         |label: &str| FIXED.iter().find(|entry| entry.0.contains(&label)).map(|entry| entry.1);
+    let fixed = |label: &str| results.chosen_colour(label).or_else(|| usual(label));
     fixed(method).unwrap_or_else(|| {
         let labels: Vec<String> =
             results.values("method").iter().map(ToString::to_string).collect();
@@ -39,6 +40,30 @@ pub(crate) fn colour(results: &View<'_>, method: &str) -> Colour {
             labels.iter().filter(|label| fixed(label).is_none()).position(|label| label == method);
         free.cycle().nth(rank.unwrap_or(0)).unwrap_or(Colour::BLACK)
     })
+}
+
+/// A style for each group. A method's marker and dashes go with its colour, so they too are the same
+/// in every figure. Its variants have shades of that colour, and the next patterns that are free.
+pub(crate) fn styles(results: &View<'_>, groups: &[Group<'_>]) -> Vec<Style> {
+    let colours = Vec::from_iter(groups.iter().map(|group| colour(results, group.method)));
+    let usual =
+        |colour: &Colour| Colour::PALETTE.iter().position(|entry| entry.1 == *colour).unwrap_or(0);
+    let mut taken = Vec::from_iter(colours.iter().map(usual));
+    let style = |(index, group): (usize, &Group<'_>)| {
+        let variants = |groups: &[Group<'_>]| {
+            groups.iter().filter(|other| other.method == group.method).count()
+        };
+        let mut pattern = usual(&colours[index]);
+        if colours[..index].contains(&colours[index]) {
+            pattern = (pattern..).find(|free| !taken.contains(free)).unwrap_or(pattern);
+            taken.push(pattern);
+        }
+        Style {
+            colour: colours[index].shade(variants(&groups[..index]), variants(groups)),
+            pattern,
+        }
+    };
+    groups.iter().enumerate().map(style).collect()
 }
 
 pub(crate) fn numbers(rows: &[Row<'_>], column: &str) -> Vec<f64> {
@@ -179,13 +204,8 @@ pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&s
         Panel::new(title, setting_axis(results, along), measure_axis(results, measure, unit));
     let groups = results.groups(&[along]);
     let mut lines = Vec::new();
-    for (index, group) in groups.iter().enumerate() {
-        let variants = |groups: &[Group<'_>]| {
-            groups.iter().filter(|other| other.method == group.method).count()
-        };
+    for (group, style) in groups.iter().zip(styles(results, &groups)) {
         let mut points = profile(group, along, measure);
-        let colour =
-            colour(results, group.method).shade(variants(&groups[..index]), variants(&groups));
         let stroke = if points.len() <= 50 { Stroke::Marked } else { Stroke::Solid };
         if points.is_empty() {
             let values = completed(&group.rows, measure);
@@ -195,12 +215,8 @@ pub(crate) fn trend(results: &View<'_>, along: &str, [measure, title, unit]: [&s
             .iter()
             .filter(|point| !point.median.is_nan())
             .map(|point| (point.x, point.median));
-        panel = panel.with("", colour, band(&points));
-        lines.push((
-            &group.label,
-            Style { colour, pattern: index },
-            Mark::Line(line.collect(), stroke),
-        ));
+        panel = panel.with("", style, band(&points));
+        lines.push((&group.label, style, Mark::Line(line.collect(), stroke)));
     }
     lines.into_iter().fold(panel, |panel, (label, style, line)| panel.with(label, style, line))
 }

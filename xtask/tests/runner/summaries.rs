@@ -35,7 +35,7 @@ fn a_table_has_the_textbook_intervals() {
     // Student's t with 5 degrees of freedom is 2.5706, and the variance of 1 to 6 is 3.5.
     let half = 2.570_582 * (3.5_f64 / 6.0).sqrt();
     let found = numbers_after(&table(" --format csv"), "lacki,");
-    for (found, expected) in found.iter().zip([6.0, 0.0, 3.5, 3.5 - half, 3.5 + half]) {
+    for (found, expected) in found.iter().zip([6.0, 0.0, 0.0, 3.5, 3.5 - half, 3.5 + half]) {
         assert!((found - expected).abs() < 1e-5, "{found}");
     }
     assert!(table(" --statistic median").contains("| λ \\& co | 3.50 [1.00, 6.00] |"));
@@ -59,6 +59,30 @@ fn a_table_keeps_settings_apart_and_counts_diverged_runs() {
     assert_eq!(text.lines().filter(|line| line.starts_with('|')).count(), 4);
     let text = folder.check("table wingrock-extreme --measure angle_iae", true, "diverged");
     assert!(!text.contains('['), "{text}");
+}
+
+#[test]
+fn a_failed_trial_leaves_no_average() {
+    let folder = Folder::with(SMALL);
+    run_with_errors(&folder, "out", 1.0);
+    folder.edit("out/small.parquet", |row, name| {
+        let has_failed = row.text("method") == "gp" && row.number("trial") > Some(3.0);
+        (!has_failed).then(|| row.get(name).cloned())
+    });
+    let text =
+        folder.check("table small --measure rms_error=Error --format latex", true, "& Error");
+    assert!(text.contains("& 2 of 6 failed") && text.matches("3.50").count() == 1, "{text}");
+}
+
+#[test]
+fn a_figure_that_cannot_be_drawn_stops_nothing_else() {
+    let figures = "[[figures]]\nname = 'tiny'\nplot = 'errors'\nsize = [30, 30]\n\
+                   [[figures]]\nname = 'wide'\nplot = 'errors'\nsize = [180, 45]";
+    let folder = Folder::with(&format!("{SMALL}{figures}"));
+    let text = folder.check("reproduce small.toml", false, "figure small-tiny");
+    assert!(text.contains("Claims") && folder.path("out/figures/small-wide.pdf").is_file());
+    folder.check("reproduce lacki-intro", true, "");
+    folder.check("report", false, "do not fit");
 }
 
 #[test]
@@ -94,6 +118,9 @@ fn a_named_run_stands_beside_its_original() {
     );
     assert!(!page.contains("λ"), "{page}");
 
+    // Without a namesake, it is compared with its original.
+    fs::remove_file(folder.path("out/other.parquet")).unwrap();
+    folder.check("reproduce lacki-intro", true, "");
     let text =
         folder.check("diff out alone --measure rms_error", true, "lacki.threshold: 1 → swept");
     assert!(
@@ -118,11 +145,15 @@ fn a_named_run_stands_beside_its_original() {
 fn a_display_name_changes_no_cell() {
     let folder = Folder::with(SMALL);
     folder.check("reproduce small.toml", true, "");
-    let figure = "name = 'Our GP'\n[[figures]]\nname = 'one'\nplot = 'errors'\nsize = [85, 60]\nmeasures = ['max_error']";
+    let figure = "name = 'Our GP'\ncolour = 'purple'\n[[figures]]\nname = 'one'\nplot = 'errors'\nsize = [85, 60]\nmeasures = ['max_error']";
     fs::write(folder.path("small.toml"), format!("{SMALL}{figure}")).unwrap();
     folder.check("reproduce small.toml", true, "small: 0 cells");
     let svg = fs::read_to_string(folder.path("out/figures/small-one.svg")).unwrap();
-    assert!(["Our GP", "Maximum error", "width=\"85mm\""].iter().all(|text| svg.contains(text)));
+    assert!(
+        ["Our GP", "Maximum error", "#CC79A7", "width=\"85mm\""]
+            .iter()
+            .all(|text| svg.contains(text))
+    );
     assert!(!svg.contains("RMS error"));
     for (old, new, expected) in [
         ("max_error", "max", "no numeric measure `max`"),

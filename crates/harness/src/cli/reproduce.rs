@@ -184,9 +184,10 @@ impl Reproduce {
             }
         }
         say!("\nCheck");
-        print_checks(
+        let checked = print_checks(
             sections.iter().map(|section| (&section.results.manifest.name, &section.check)),
-        )
+        );
+        sections.into_iter().flat_map(|section| section.figure_errors).next().map_or(checked, Err)
     }
 }
 

@@ -10,7 +10,7 @@ use super::key_and_values;
 use crate::error::Error;
 use crate::observer::Observer;
 use crate::project::Runner;
-use crate::report::{Format, Sheet, TableLayout};
+use crate::report::{Format, Sheet, TableLayout, beyond_pdflatex};
 use crate::results::Statistic;
 
 /// The arguments of `table`.
@@ -22,7 +22,7 @@ Examples:
 pub struct Summarise {
     /// The name of a run
     name: String,
-    /// The measures to summarise
+    /// The measures to summarise; M=HEADING gives one's column another heading
     #[arg(long, value_name = "M", value_delimiter = ',', required = true)]
     measure: Vec<String>,
     /// The folder of the run
@@ -70,8 +70,12 @@ struct Output {
 
 impl Summarise {
     pub(super) fn run(&self, runner: &Runner, console: &Console) -> Result<(), Error> {
+        let named = self.measure.iter().map(|text| text.split_once('=').unwrap_or((text, text)));
+        let (measures, headings): (Vec<_>, Vec<_>) =
+            named.map(|(measure, heading)| (measure.into(), heading.into())).unzip();
         let layout = TableLayout {
-            measures: &self.measure,
+            measures: &measures,
+            headings: &headings,
             statistic: self.statistic,
             across: self.across.as_deref(),
             format: self.output.format,
@@ -94,9 +98,15 @@ impl Compare {
 
 impl Output {
     fn print(&self, sheet: &Sheet, console: &Console) {
-        say!("{}", sheet.render(self.format).trim_end());
-        if self.format == Format::Csv {
+        let text = sheet.render(self.format);
+        say!("{}", text.trim_end());
+        if self.format != Format::Markdown {
             sheet.notes.iter().for_each(|note| console.note(note));
+        }
+        if let (Format::Latex, Some(character)) = (self.format, beyond_pdflatex(&text)) {
+            console.note(&format!(
+                "pdflatex cannot set {character}; use lualatex, with a font that has it"
+            ));
         }
     }
 }

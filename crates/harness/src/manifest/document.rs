@@ -78,6 +78,15 @@ pub(crate) struct FigureRequest {
     pub title: Option<String>,
     pub x_label: Option<String>,
     pub y_label: Option<String>,
+    pub x_scale: Option<Scale>,
+    pub y_scale: Option<Scale>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scale {
+    Linear,
+    Log,
 }
 
 impl FigureRequest {

@@ -14,20 +14,24 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use figures::Colour;
 use tables::Row;
 use toml::Value;
 
 use crate::error::{Error, LocatedError, SettingError, StudyError};
 use crate::settings::Selector;
 use crate::study::{Cell, ID_COLUMNS, Study, describe_row};
-pub(crate) use document::{Claim, Document, FigureRequest, Rival};
+pub(crate) use document::{Claim, Document, FigureRequest, Rival, Scale};
 use grid::{Axis, Grid};
 pub(crate) use overrides::{Applied, Override};
 
+/// The keys of a method that are only for readers. No cell sees them.
+const DISPLAY_KEYS: [&str; 2] = ["name", "colour"];
+
 struct Method {
     label: Arc<str>,
-    /// For figures and tables. No cell sees it.
     name: Arc<str>,
+    colour: Option<Colour>,
     kind: Arc<str>,
     grid: Grid,
 }
@@ -73,6 +77,11 @@ impl Manifest {
     pub fn display_name<'a>(&'a self, label: &'a str) -> &'a str {
         let method = self.methods.iter().find(|method| &*method.label == label);
         method.map_or(label, |method| &method.name)
+    }
+
+    /// The colour that it gives the method with this label.
+    pub fn colour(&self, label: &str) -> Option<Colour> {
+        self.methods.iter().find(|method| &*method.label == label)?.colour
     }
 
     /// Whether a setting is the experiment's, and not a method's.

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use figures::Colour;
 use indexmap::IndexMap;
 use toml::{Spanned, Value};
 
 use super::document::RawSection;
-use super::{Axis, Document, Grid, Manifest, Method, locate, require};
+use super::{Axis, DISPLAY_KEYS, Document, Grid, Manifest, Method, locate, require};
 use crate::error::{Error, LocatedError};
 use crate::settings::{Fields, MAX_CELLS, Sweep};
 use crate::study::{Cell, Schema, Section, Setting, Study};
@@ -40,7 +41,7 @@ fn parse(
         let kind = text_of(section, "kind")?
             .ok_or_else(|| LocatedError::new(section.span().start, "the method has no `kind`"))?;
         let label = text_of(section, "label")?.unwrap_or(kind.clone());
-        names.push(text_of(section, "name")?.unwrap_or(label.clone()));
+        names.push((text_of(section, "name")?.unwrap_or(label.clone()), colour_of(section)?));
         let cell = Cell {
             id: String::new(),
             seed: document.seed,
@@ -48,7 +49,7 @@ fn parse(
             label,
             kind,
             shared: shared.clone(),
-            method: unexpanded(Some(section), &["label", "kind", "name"], study)?,
+            method: unexpanded(Some(section), &[["label", "kind"], DISPLAY_KEYS].concat(), study)?,
             effort: document.effort(),
             folder: source.with_file_name("").into(),
             tracker: None,
@@ -66,10 +67,10 @@ fn parse(
     let shared = expand(&shared, fields, MAX_CELLS)?;
     let mut max_len = MAX_CELLS / shared.len();
     let mut methods = Vec::new();
-    for (Cell { label, kind, method, .. }, name) in cells.into_iter().zip(names) {
+    for (Cell { label, kind, method, .. }, (name, colour)) in cells.into_iter().zip(names) {
         let grid = expand(&method, schemas[&kind].method.clone(), max_len)?;
         max_len = max_len.saturating_sub(grid.len());
-        methods.push(Method { label, name, kind, grid });
+        methods.push(Method { label, name, colour, kind, grid });
     }
 
     let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -100,6 +101,18 @@ fn find_study(
         let known: Vec<_> = studies.iter().map(|study| study.kind()).collect();
         let message = format!("unknown kind {:?}, expected one of {known:?}", kind.get_ref());
         LocatedError::new(kind.span().start, message)
+    })
+}
+
+fn colour_of(method: &Spanned<RawSection>) -> Result<Option<Colour>, LocatedError> {
+    let Some(name) = text_of(method, "colour")? else { return Ok(None) };
+    let found = Colour::PALETTE.iter().find(|entry| entry.0 == &*name);
+    found.map(|entry| Some(entry.1)).ok_or_else(|| {
+        let known = Colour::PALETTE.map(|entry| entry.0);
+        LocatedError::new(
+            method.span().start,
+            format!("unknown colour {name:?}, expected one of {known:?}"),
+        )
     })
 }
 

@@ -2,11 +2,8 @@
 
 use toml::{Table, Value};
 
-use super::Manifest;
 use super::overrides::{Override, RUN_KEYS, label, sections};
-
-/// The keys of a method that no cell sees.
-const DISPLAY_KEYS: [&str; 1] = ["name"];
+use super::{DISPLAY_KEYS, Manifest};
 
 impl Manifest {
     /// Adapts the title, figures, tolerances, claims, assumptions and `[quick]` to the changed

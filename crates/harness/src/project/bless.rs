@@ -114,7 +114,8 @@ impl Runner {
             table.metadata.shift_remove(ORIGIN);
             table.metadata.insert(MANIFEST.into(), run.manifest.text.clone());
         }
-        let figures = report::draw(&run, &curves, self.is_external(&run)?)?;
+        let figures = report::draw(&run, &curves, self.is_external(&run)?);
+        let figures = figures.into_iter().collect::<Result<Vec<_>, _>>()?;
         results::check_replaceable(into, &run.manifest.name)?;
         writes.add_tables(into, &run.manifest.name, &run.table, &curves)?;
         writes.files.extend(figures.iter().flat_map(|figure| figure.files(into)));

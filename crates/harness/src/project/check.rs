@@ -9,7 +9,7 @@ use super::Runner;
 use crate::error::Error;
 use crate::manifest::{Manifest, Override};
 use crate::observer::Observer;
-use crate::results::{COMPANIONS, Check, ORIGIN, Origin, Results, Staleness};
+use crate::results::{COMPANIONS, Check, Origin, Results, Staleness};
 use crate::storage::FileSource;
 use crate::storage::fingerprint::{FileHashes, short_hex};
 
@@ -87,8 +87,7 @@ impl Runner {
     /// and are never stale.
     pub(super) fn staleness(&self, run: &Results) -> Staleness {
         let mut staleness = Staleness::default();
-        let origin = run.table.metadata.get(ORIGIN).and_then(|text| toml::from_str(text).ok());
-        let Some(Origin { file, overrides, data }) = origin else { return staleness };
+        let Some(Origin { file, overrides, data }) = run.origin() else { return staleness };
         let (argument, shown, exists) = match file {
             Some((from_run, given)) => {
                 let beside = run.manifest.source.with_file_name("").join(from_run);

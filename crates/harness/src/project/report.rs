@@ -31,12 +31,12 @@ impl Runner {
         if self.results.is_folder(&out) {
             return Err(Error::Protected(out));
         }
-        self.write_report(&all, from, &out, None)?;
-        Ok(out)
+        let sections = self.write_report(&all, from, &out, None)?;
+        sections.into_iter().flat_map(|section| section.figure_errors).next().map_or(Ok(out), Err)
     }
 
     /// Draws every figure of `all`, which was read from `from`, and writes them and the page to
-    /// `out`.
+    /// `out`. A figure that cannot be drawn stops nothing else, and its error is in its section.
     pub(crate) fn write_report<'a>(
         &self,
         all: &'a [Results],
@@ -45,11 +45,14 @@ impl Runner {
         against: Option<&Path>,
     ) -> Result<Vec<Section<'a>>, Error> {
         let section = |results: &'a Results| {
-            let figures =
-                report::draw(results, &results.curves(from)?, self.is_external(results)?)?;
+            let (mut figures, mut figure_errors) = (Vec::new(), Vec::new());
+            for drawn in report::draw(results, &results.curves(from)?, self.is_external(results)?) {
+                drawn.map_or_else(|error| figure_errors.push(error), |figure| figures.push(figure));
+            }
             Ok(Section {
                 results,
                 figures,
+                figure_errors,
                 findings: results.findings()?,
                 check: self.check_run(results, against)?,
             })

@@ -27,8 +27,8 @@ impl Runner {
             _ => self.read_named(folder, name)?,
         };
         self.require_current(&results)?;
-        let rows = results.rows_with(only)?;
-        layout.sheet(&results, &results.summary(&rows, layout.measures, layout.statistic)?)
+        results.require_values(only)?;
+        layout.sheet(&results, &results.summary(only, layout.measures, layout.statistic)?)
     }
 
     /// Compares two tables, or those of the same name in two folders. Without `measures`, it takes
@@ -77,7 +77,10 @@ impl Runner {
     }
 
     fn read_file(&self, path: &Path) -> Result<Results, Error> {
-        self.read_named(path.parent().filter(|p| *p != "").unwrap_or(Path::new(".")), &stem(path))
+        self.read_named(
+            path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new(".")),
+            &stem(path),
+        )
     }
 
     /// Refuses a run whose code or data have changed, so that no old number reaches a paper.
@@ -116,10 +119,7 @@ fn diff_of<'a>(
         let is_shared = |name: &&str| second.numeric_measures().any(|other| other == *name);
         measures.extend(first.numeric_measures().filter(|name| !is_timing(name)).filter(is_shared));
     }
-    let rows = match (first.rows_with(only), second.rows_with(only)) {
-        (Err(error), Err(_)) => return Err(error),
-        // The value may be one of a setting that only one run sweeps.
-        _ => pair.map(|results| results.rows_passing(only)),
-    };
-    Ok(Diff::new(pair, rows, &measures))
+    // The value may be one of a setting that only one run sweeps.
+    first.require_values(only).or_else(|_| second.require_values(only))?;
+    Ok(Diff::new(pair, pair.map(|results| results.rows_passing(only)), &measures))
 }

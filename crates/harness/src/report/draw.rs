@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tables::Table;
 
 use crate::error::{Error, StudyError};
-use crate::manifest::FigureRequest;
+use crate::manifest::{FigureRequest, Scale};
 use crate::results::Results;
 use crate::study::{MethodInfo, View};
 
@@ -34,7 +34,7 @@ pub(crate) fn draw(
     results: &Results,
     curves: &Table,
     is_external: bool,
-) -> Result<Vec<RenderedFigure>, Error> {
+) -> Vec<Result<RenderedFigure, Error>> {
     let manifest = &results.manifest;
     let mut requests: Vec<FigureRequest> =
         manifest.document.figures.iter().map(|f| f.get_ref().clone()).collect();
@@ -69,6 +69,7 @@ fn render(
     let rows = results.table.rows().filter(|&row| request.rows.passes_row(row)).collect();
     let mut view = View::new(rows, curves, |method| MethodInfo {
         name: manifest.display_name(method),
+        colour: manifest.colour(method),
         swept: manifest.swept(method).collect(),
     });
     (view.measures, view.along) = (&request.measures, request.x.as_deref());
@@ -93,13 +94,24 @@ fn render(
     let notices = partial(results).into_iter().chain(changed).chain(thinned);
     figure.banner = notices.reduce(|all, next| format!("{all}. {next}"));
     let caption = format!("{} {}", request.caption, figure.explanation).trim().to_owned();
-    Ok(RenderedFigure { name: request.name.clone(), caption, image: figure.render()? })
+    let mut image = figure.render();
+    if figure.size.is_some() && request.columns.is_none() {
+        // Another arrangement of the panels may fit the size.
+        for columns in 1..=figure.panels.len() {
+            figure.columns = columns;
+            image = image.or_else(|error| figure.render().or(Err(error)));
+        }
+    }
+    Ok(RenderedFigure { name: request.name.clone(), caption, image: image? })
 }
 
 fn restyle(figure: &mut Figure, request: &FigureRequest) {
     figure.size = request.print_size();
     figure.columns = request.columns.map_or(figure.columns, usize::from);
     for Panel { title, x, y, .. } in &mut figure.panels {
+        for (axis, scale) in [(&mut *x, request.x_scale), (&mut *y, request.y_scale)] {
+            axis.log = scale.map_or(axis.log, |scale| scale == Scale::Log);
+        }
         let texts = [
             (title, &request.title),
             (&mut x.label, &request.x_label),

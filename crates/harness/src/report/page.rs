@@ -4,12 +4,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Html, html};
 
 use super::draw::{RenderedFigure, notices};
+use crate::error::Error;
 use crate::results::{Check, Finding, PROVENANCE, Results, Verdict};
 
 /// One experiment's part of the page.
 pub(crate) struct Section<'a> {
     pub results: &'a Results,
     pub figures: Vec<RenderedFigure>,
+    pub figure_errors: Vec<Error>,
     pub findings: Vec<Finding<'a>>,
     pub check: Check,
 }
@@ -89,6 +91,7 @@ impl Section<'_> {
                     figcaption { b { (name) } " " (caption) }
                 }
             }
+            @for error in &self.figure_errors { p.fails { (error.to_string()) } }
             @if !self.findings.is_empty() { h3 { "Claims" } }
             @for Finding { claim, verdict, evidence } in &self.findings {
                 div.claim {

@@ -2,6 +2,7 @@
 
 use tables::Value;
 
+use super::escape;
 use crate::results::{Estimate, digits_to_tell_apart};
 
 /// More digits than this tell a reader nothing.
@@ -163,46 +164,8 @@ fn number(value: f64, digits: usize, format: Format) -> String {
     if format == Format::Latex { format!("${text}$") } else { text }
 }
 
-/// From α to ω. LaTeX has no command for omicron.
-const GREEK: &str = "\\alpha \\beta \\gamma \\delta \\varepsilon \\zeta \\eta \\theta \\iota \\kappa \
-    \\lambda \\mu \\nu \\xi o \\pi \\rho \\varsigma \\sigma \\tau \\upsilon \\varphi \\chi \\psi \\omega";
-
-/// Text that shows as itself.
 fn escape(text: &str, format: Format) -> String {
-    let markdown = |(at, c): (usize, char)| {
-        let is_letter = |next: Option<char>| next.is_some_and(char::is_alphanumeric);
-        let is_in_word = || {
-            is_letter(text[..at].chars().next_back()) && is_letter(text[at + 1..].chars().next())
-        };
-        match c {
-            '_' if is_in_word() => c.into(),
-            '\\' | '|' | '*' | '_' | '`' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => {
-                format!("\\{c}")
-            }
-            _ if c.is_control() => " ".into(),
-            _ => c.into(),
-        }
-    };
-    let latex = |c: char| match c {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
-        // At the start of a row, these would be read as options of the `\\` before it.
-        '[' | '*' => format!("{{{c}}}"),
-        '\\' => "\\textbackslash{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '<' | '>' | '|' => format!("${c}$"),
-        '−' => "$-$".into(),
-        'ℓ' => "$\\ell$".into(),
-        'α'..='ω' => {
-            format!("${}$", GREEK.split(' ').nth(c as usize - 'α' as usize).unwrap_or(""))
-        }
-        _ if c.is_control() => " ".into(),
-        _ => c.into(),
-    };
-    match format {
-        Format::Latex => text.chars().map(latex).collect(),
-        _ => text.char_indices().map(markdown).collect(),
-    }
+    if format == Format::Latex { escape::latex(text) } else { escape::markdown(text) }
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ use crate::results::{Diff, Results, Statistic, Summary, SummaryRow};
 /// What a summary is of, and how it is laid out.
 pub(crate) struct TableLayout<'a> {
     pub measures: &'a [String],
+    /// For each of those.
+    pub headings: &'a [String],
     pub statistic: Statistic,
     /// A setting whose values get columns in place of rows.
     pub across: Option<&'a str>,
@@ -31,7 +33,7 @@ impl TableLayout<'_> {
             })
         });
         let across = across.transpose()?;
-        let value_across = |row: &SummaryRow<'_>| Some(row.settings[across?]?.to_string());
+        let value_across = |row: &SummaryRow| Some(row.settings[across?].as_ref()?.to_string());
         let values: IndexSet<String> = summary.rows.iter().filter_map(value_across).collect();
         let values = match values.is_empty() {
             true => vec![None],
@@ -43,9 +45,9 @@ impl TableLayout<'_> {
         columns.extend(down().map(|key| Column::plain(summary.keys[key])));
         let has_counts = self.format == Format::Csv && across.is_none();
         if has_counts {
-            columns.extend(["runs", "diverged"].map(Column::plain));
+            columns.extend(["runs", "failed", "diverged"].map(Column::plain));
         }
-        for measure in self.measures {
+        for measure in self.headings {
             let title = |value: &Option<String>| match self.across.zip(value.as_ref()) {
                 Some((key, value)) if self.measures.len() == 1 => format!("{key} = {value}"),
                 Some((key, value)) => format!("{measure}, {key} = {value}"),
@@ -54,20 +56,22 @@ impl TableLayout<'_> {
             columns.extend(values.iter().map(|value| Column::with_interval(title(value))));
         }
 
-        let mut lines: IndexMap<_, Vec<&SummaryRow<'_>>> = IndexMap::new();
+        let mut lines: IndexMap<_, Vec<&SummaryRow>> = IndexMap::new();
         for row in &summary.rows {
-            let settings = down().map(|key| row.settings[key].map(ToString::to_string));
-            lines.entry((row.method, settings.collect::<Vec<_>>())).or_default().push(row);
+            let settings = down().map(|key| row.settings[key].as_ref().map(ToString::to_string));
+            lines.entry((&row.method, settings.collect::<Vec<_>>())).or_default().push(row);
         }
-        let line = |rows: &Vec<&SummaryRow<'_>>| {
+        let line = |rows: &Vec<&SummaryRow>| {
             let first = rows[0];
-            let mut entries = vec![method_entry(results, first.method, self.format)];
+            let mut entries = vec![method_entry(results, &first.method, self.format)];
             let setting =
-                |key: usize| first.settings[key].cloned().map_or(Entry::Empty, Entry::Plain);
+                |key: usize| first.settings[key].clone().map_or(Entry::Empty, Entry::Plain);
             entries.extend(down().map(setting));
             if has_counts {
-                entries
-                    .extend([first.runs, first.diverged].map(|count| Entry::Plain(count.into())));
+                entries.extend(
+                    [first.runs, first.failed, first.diverged]
+                        .map(|count| Entry::Plain(count.into())),
+                );
             }
             for measure in 0..self.measures.len() {
                 entries.extend(values.iter().map(|value| {
@@ -104,11 +108,13 @@ impl TableLayout<'_> {
     }
 }
 
-fn estimate_entry(row: &SummaryRow<'_>, measure: usize) -> Entry {
-    let remark = match row.diverged {
+fn estimate_entry(row: &SummaryRow, measure: usize) -> Entry {
+    let (count, fate) =
+        if row.failed > 0 { (row.failed, "failed") } else { (row.diverged, "diverged") };
+    let remark = match count {
         0 => String::new(),
-        _ if row.runs == 1 => "diverged".into(),
-        count => format!("{count} of {} diverged", row.runs),
+        _ if row.runs == 1 => fate.into(),
+        _ => format!("{count} of {} {fate}", row.runs),
     };
     Entry::Estimate(row.estimates[measure], remark)
 }

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use tables::Row;
 
-use super::Results;
 use super::estimate::{Estimate, Statistic};
 use super::runs::Runs;
 use super::score::Score;
 use super::tolerance::Pair;
+use super::{PROVENANCE, PYTHON, Results};
 
 /// One measure of one method at one choice of settings.
 pub(crate) struct DiffRow<'a> {
@@ -26,7 +26,7 @@ pub(crate) struct DiffRow<'a> {
 
 pub(crate) struct Diff<'a> {
     pub rows: Vec<DiffRow<'a>>,
-    /// The settings that have one value in the first run, and another in the second.
+    /// The settings, files and versions in which the runs differ.
     pub changes: IndexSet<String>,
     /// The rows of each run that have no partner.
     pub unpaired: [usize; 2],
@@ -93,6 +93,18 @@ fn changes<'a>([first, second]: [&'a Results; 2], (old, new): Pair<'a>) -> Vec<S
     keys.chain(["kind"]).filter_map(change).collect()
 }
 
+/// The code and the data that differ between two runs, as far as their tables record them.
+fn changed_sources(results: [&Results; 2]) -> Vec<String> {
+    let [old, new] = results.map(|run| run.origin().map(|origin| origin.data).unwrap_or_default());
+    let files = old.iter().filter(|(path, hash)| new.get(*path).is_some_and(|now| now != *hash));
+    let files = files.map(|(path, _)| format!("{} was edited", path.display()));
+    let versions = [PROVENANCE[0], PROVENANCE[1], PYTHON].into_iter().filter_map(|key| {
+        let [old, new] = results.map(|run| run.table.metadata.get(key));
+        (old? != new?).then_some(format!("{key}: {} → {}", old?, new?))
+    });
+    files.chain(versions).collect()
+}
+
 impl<'a> Diff<'a> {
     /// Compares some rows of each of two runs.
     pub fn new(results: [&'a Results; 2], rows: [Vec<Row<'a>>; 2], measures: &[&'a str]) -> Self {
@@ -102,6 +114,7 @@ impl<'a> Diff<'a> {
         let [old_seed, new_seed] = results.map(|results| results.manifest.document.seed);
         diff.changes
             .extend((old_seed != new_seed).then(|| format!("seed: {old_seed} → {new_seed}")));
+        diff.changes.extend(changed_sources(results));
         for &measure in measures {
             for ((method, settings), pairs) in &groups {
                 let (old, new): (Vec<_>, Vec<_>) = pairs

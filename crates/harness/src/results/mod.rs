@@ -90,6 +90,11 @@ impl Results {
             .unwrap_or_default())
     }
 
+    /// What it was made from, unless it is blessed.
+    pub fn origin(&self) -> Option<Origin> {
+        toml::from_str(self.table.metadata.get(ORIGIN)?).ok()
+    }
+
     pub fn is_partial(&self) -> bool {
         self.selection != Selection::default() || self.table.len() < self.manifest.cell_count()
     }

@@ -10,7 +10,7 @@ use crate::error::{SettingError, StudyError};
 /// [`start`](Self::start), which belongs in a study's job.
 #[derive(Clone, Debug)]
 pub struct PythonCode {
-    cell: Cell,
+    cell: Box<Cell>,
     reference: Reference,
     arguments: Map<String, Value>,
 }
@@ -24,12 +24,14 @@ impl PythonCode {
         arguments: Map<String, Value>,
     ) -> Result<Self, StudyError> {
         if let Some(path) = reference.file().map(|file| cell.path(file))
+            // A manifest is also parsed from a result table, which need not have the file beside it.
+            && cell.schema.is_none()
             && !path.is_file()
         {
             let message = format!("`{key}`: there is no file {}", path.display());
             return Err(SettingError::new(key, message).into());
         }
-        Ok(Self { cell: cell.clone(), reference, arguments })
+        Ok(Self { cell: Box::new(cell.clone()), reference, arguments })
     }
 
     /// A new instance. Its seed depends only on the manifest's, the trial and the role. The cell's

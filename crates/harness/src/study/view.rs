@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use figures::Colour;
 use indexmap::{IndexMap, IndexSet};
 use tables::{Row, Table, Value};
 
@@ -23,6 +24,7 @@ pub(crate) fn describe_row<'k>(
 #[derive(Clone)]
 pub(crate) struct MethodInfo<'a> {
     pub name: &'a str,
+    pub colour: Option<Colour>,
     /// The settings that have a list or a range.
     pub swept: Vec<&'a str>,
 }
@@ -94,6 +96,11 @@ impl<'a> View<'a> {
         self.measures
     }
 
+    /// The colour that the manifest gives the method with this label, if any.
+    pub fn chosen_colour(&self, method: &str) -> Option<Colour> {
+        self.methods.get(method)?.colour
+    }
+
     /// The setting that the manifest wants on the horizontal axis, if any.
     pub fn chosen_setting(&self) -> Option<&'a str> {
         self.usage.asked_for_setting.set(true);
@@ -134,7 +141,7 @@ impl<'a> View<'a> {
         let varying = self.varying();
         for &row in &self.rows {
             let method = row.text("method");
-            let &MethodInfo { name, ref swept } = &self.methods[method];
+            let &MethodInfo { name, ref swept, .. } = &self.methods[method];
             let keys =
                 swept.iter().copied().filter(|key| varying.contains(key) && !along.contains(key));
             let label = describe_row(name, row, keys);

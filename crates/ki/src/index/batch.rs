@@ -265,8 +265,8 @@ impl<F: Real, G: Visitor<F>> BatchSearch<'_, F, G> {
             }
             let open = open.if_below(limits, open, Splat(F::zero()));
             gains = gains.min(open);
-            for lane in 0..FANOUT {
-                queues.push_if(open.lanes.0[lane] < F::zero(), lane, place);
+            for (lane, &gain) in open.lanes.0[..FANOUT].iter().enumerate() {
+                queues.push_if(gain < F::zero(), lane, place);
             }
         }
         gains.max(Splat(F::min_value()))

@@ -90,7 +90,7 @@ impl<F: Real> Tree<F> {
     /// `level` is that of the node's children.
     fn remove_below(&mut self, node: usize, level: usize, tag: u32, query: &[F]) -> bool {
         for lane in 0..self.nodes.len(node) {
-            let ranges = self.nodes.block(node).data.chunks_exact(2);
+            let ranges = self.nodes.block(node).data.as_chunks::<2>().0.iter();
             let inside =
                 ranges.zip(&self.geometry.inputs).zip(query).all(|((range, input), &x)| {
                     (range[0].0[lane]..=range[1].0[lane]).contains(&input.wrap(x))
@@ -194,7 +194,7 @@ impl<F: Real> Tree<F> {
         point: impl Fn(&Self, usize) -> F,
     ) -> usize {
         let (mut growth, mut size) = (Lanes::splat(F::zero()), Lanes::splat(F::zero()));
-        let ranges = self.nodes.block(node).data.chunks_exact(2);
+        let ranges = self.nodes.block(node).data.as_chunks::<2>().0.iter();
         for (index, (input, range)) in self.geometry.inputs.iter().zip(ranges).enumerate() {
             let x = point(self, index);
             let outside = |low: F, high: F| greatest(x - least(x, high), greatest(x, low) - x);

@@ -1,9 +1,9 @@
-use figures::{Axis, Colour, Figure, Mark, Panel, Stroke, Style};
+use figures::{Axis, Colour, Figure, Mark, Panel, Stroke};
 use harness::View;
 
 use super::PATHS;
 use super::plant::LEVELS;
-use crate::plots::{BOXES, boxes, colour, pairs};
+use crate::plots::{BOXES, boxes, pairs, styles};
 
 pub(super) fn costs(results: &View<'_>) -> Figure {
     let groups = results.groups(&[]);
@@ -42,9 +42,9 @@ fn paths(results: &View<'_>, name: &str) -> Option<Panel> {
             Mark::Line(vec![(0.0, limit), (end, limit)], Stroke::Thin),
         );
     }
-    Some(groups.iter().enumerate().fold(panel, |panel, (pattern, group)| {
+    Some(groups.iter().zip(styles(results, &groups)).fold(panel, |panel, (group, style)| {
         let path = pairs(results.curve(group.rows[0], name, ["time", "state"]));
-        let style = Style { colour: colour(results, group.method), pattern };
+
         panel.with(&group.label, style, Mark::Line(path, Stroke::Solid))
     }))
 }

@@ -98,7 +98,7 @@ pub(super) fn tracking(results: &View<'_>) -> Figure {
         // On a shared axis a small error is a flat line, so its size is written out.
         for (panel, [column, .., unit]) in panels.iter_mut().zip(MEASURES) {
             let integral = run.group.rows[0].number(column).map(|x| tables::Value::rounded(x, 2));
-            panel.notes.extend(integral.map(|x| format!("{unit} of its size: {x}")));
+            panel.notes.extend(integral.map(|x| format!("absolute {unit}: {x}")));
         }
         panels
     });
@@ -122,8 +122,9 @@ pub(super) fn recovery(results: &View<'_>) -> Figure {
         let states = STATES.map(|[actual, desired, name, unit]| {
             run.tracking([actual, desired], "reference", Axis::linear(format!("{name} ({unit})")))
         });
-        let prediction =
-            run.difference(["prediction", "drift"], Axis::log("prediction error (deg/s²)"));
+        let is_exact = run.path(["prediction", "drift"]).iter().all(|[a, b]| a == b);
+        let axis = Axis { log: !is_exact, ..Axis::linear("prediction error (deg/s²)") };
+        let prediction = run.difference(["prediction", "drift"], axis);
         [&states[..], &run.errors(), &[prediction]].concat()
     });
     let rows = (0..5).flat_map(|row| columns.iter().map(move |column| column[row].clone()));

@@ -1,5 +1,7 @@
 //! Adaptive control of any second-order plant.
 
+mod paths;
+
 use base::check::NoEffect;
 use control::{Outcome as Ending, SecondOrderPlant};
 use figures::Figure;
@@ -21,9 +23,13 @@ pub(crate) struct TrackingStudy;
 const ERROR: [&str; 3] = ["angle_iae", "Position error", "integral (unit × s)"];
 const JITTER: [&str; 3] = ["command_jitter", "Command jitter", "RMS step"];
 
+/// The settings that are not those of a [`TrackingPlan`].
 #[derive(Deserialize)]
 struct Named {
     plant: Choice<SecondOrder>,
+    /// Store every nth step of the first trial. With 0, none is stored.
+    #[serde(default)]
+    curve_every: usize,
 }
 
 enum Plant {
@@ -34,10 +40,10 @@ enum Plant {
 /// The plant, and its default run with the manifest's settings in place.
 fn plan_of(cell: &Cell) -> Result<(Plant, TrackingPlan), StudyError> {
     let (plan, mut arguments): (TrackingPlan, Arguments) = cell.split_settings()?;
-    let (Named { plant }, given): (Named, Map<String, Value>) = cell.split_settings()?;
+    let (Named { plant, .. }, given): (Named, Map<String, Value>) = cell.split_settings()?;
     match plant {
         Choice::Python(reference) => {
-            arguments.remove("plant");
+            arguments.retain(|key, _| given.contains_key(key));
             Ok((Plant::Python(PythonCode::new(cell, "plant", reference, arguments)?), plan))
         }
         Choice::BuiltIn(plant) => {
@@ -85,8 +91,15 @@ impl<'a> Loop<'a> {
             outcome.measures.push(("status", "completed".into()));
             outcome.add(measures.named());
             outcome.add(recorded.element.try_learnt()?);
+            if measures.angle_max == 0.0 {
+                outcome.notes.push("a run has no error at all; if the plant stays at rest, give it a `start` or a command".into());
+            }
         } else {
             outcome.measures.push(("status", "diverged".into()));
+        }
+        let (Named { curve_every, .. }, _): (Named, Arguments) = self.cell.split_settings()?;
+        if curve_every > 0 && self.cell.trial() == 0 {
+            paths::store(&run, plant.degrees(), curve_every, &mut outcome);
         }
         // This frees any Python workers for the replays.
         drop((plant, recorded));
@@ -109,8 +122,9 @@ impl Study for TrackingStudy {
     }
 
     fn prepare<'a>(&'a self, cell: &'a Cell) -> Result<Job<'a>, StudyError> {
+        let plant_and_plan = plan_of(cell);
         let learner = Learner::of(cell)?;
-        Ok(match plan_of(cell)? {
+        Ok(match plant_and_plan? {
             (Plant::BuiltIn(plant), plan) => {
                 let closed_loop = Loop::new(cell, &plan, plant.degrees(), learner)?;
                 Box::new(move || closed_loop.run(plant))
@@ -133,11 +147,12 @@ impl Study for TrackingStudy {
     }
 
     fn plots(&self) -> &'static [&'static str] {
-        &["measures", "scenarios"]
+        &["measures", "scenarios", "paths"]
     }
 
     fn draw(&self, plot: &str, results: &View<'_>) -> Result<Figure, StudyError> {
         Ok(match plot {
+            "paths" => paths::draw(results)?,
             "scenarios" => scenarios(results, [ERROR, JITTER]),
             _ => comparison_figure(results, comparison(results, &[ERROR, JITTER])),
         })
