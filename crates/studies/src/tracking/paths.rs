@@ -31,17 +31,18 @@ pub(super) fn draw(results: &View<'_>) -> Result<Figure, StudyError> {
             Mark::Line(points.map(|point| (point[1], value(point))).collect(), stroke)
         };
         let title = if degrees > 1 { format!("Position {}", degree + 1) } else { String::new() };
-        let panel = |label, value| {
-            let empty = Panel::new(&title, Axis::linear("time (s)"), Axis::linear(label));
+        let empty = |label| Panel::new(&title, Axis::linear("time (s)"), Axis::linear(label));
+        let with_runs = |panel: Panel, value| {
             let runs = groups.iter().zip(styles(results, &groups)).zip(&paths);
-            runs.fold(empty, |panel, ((group, style), path)| {
+            runs.fold(panel, |panel, ((group, style), path)| {
                 panel.with(&group.label, style, line(path, value, Stroke::Solid))
             })
         };
         let reference = line(longest, |point| point[3], Stroke::Thin);
+        let positions = empty("position").with("reference", Colour::LIGHT_GREY, reference);
         [
-            panel("position", |point| point[2]).with("reference", Colour::LIGHT_GREY, reference),
-            panel("error", |point| point[3] - point[2]),
+            with_runs(positions, |point| point[2]),
+            with_runs(empty("error"), |point| point[3] - point[2]),
         ]
     };
     Ok(Figure::new(2, (0..degrees).flat_map(row).collect()))
