@@ -1,6 +1,7 @@
 """A worker's loop. `src/process.rs` describes the protocol."""
 
 import _thread
+import contextlib
 import faulthandler
 import json
 import os
@@ -18,6 +19,13 @@ from _lacki_loading import Imports, InterfaceError, find
 def private_pipes() -> tuple[Any, BinaryIO]:
     """Take the pipes away from the user's code, whose prints then go to standard error."""
     requests, replies = os.dup(0), os.dup(1)
+    if sys.platform == "linux":
+        import fcntl
+
+        # A batch of queries then passes in one piece. The system may refuse, which only costs time.
+        for pipe in [requests, replies]:
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(2, 1)

@@ -31,11 +31,14 @@ impl Plan {
         jobs: Option<usize>,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        let mut missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
+        let missing: Vec<usize> = self.missing().map(|missing| missing.0).collect();
         if missing.is_empty() {
             return Ok(());
         }
-        super::order::balance(&mut missing, &self.cells);
+        let count = missing.len();
+        let pool =
+            ThreadPoolBuilder::new().num_threads(jobs.map_or(0, |jobs| jobs.min(count))).build()?;
+        let batches = super::order::batches(missing, &self.cells, pool.current_num_threads());
         let next = AtomicUsize::new(0);
         let writer = cache.writer(self.manifest.original_name())?;
         let processor = processor();
@@ -43,20 +46,19 @@ impl Plan {
             // Each worker has a pool of one thread, so that a method's own parallel code cannot
             // steal work or threads, and its timings are those of one thread.
             let single_thread = ThreadPoolBuilder::new().num_threads(1).build()?;
-            let indices = std::iter::from_fn(|| missing.get(next.fetch_add(1, Ordering::Relaxed)));
+            let indices =
+                std::iter::from_fn(|| batches.get(next.fetch_add(1, Ordering::Relaxed))).flatten();
             let compute = |&index: &usize| {
                 let record = self.attempt(&self.cells[index], cache, &processor);
                 writer
                     .append(&record)
-                    .inspect_err(|_| next.store(missing.len(), Ordering::Relaxed))?;
+                    .inspect_err(|_| next.store(batches.len(), Ordering::Relaxed))?;
                 observer.cell_done();
                 Ok((index, record))
             };
             single_thread.install(|| indices.map(compute).collect())
         };
-        let threads = jobs.map_or(0, |jobs| jobs.min(missing.len()));
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
-        observer.cells_started(&self.manifest.name, missing.len());
+        observer.cells_started(&self.manifest.name, count);
         let done = pool.broadcast(work);
         observer.cells_ended();
         for done in done {

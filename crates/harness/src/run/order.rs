@@ -2,11 +2,21 @@
 
 use crate::study::Cell;
 
-/// Reorders the methods of each trial, so that none is always timed first.
-pub(super) fn balance(indices: &mut [usize], cells: &[Cell]) {
+/// With fewer trials than this for each thread, whole trials would leave threads idle.
+const MIN_TRIALS_PER_THREAD: usize = 3;
+
+/// Splits some cells into batches, each for one thread. A batch is the methods of one trial, so that
+/// they are timed on the same core, and they are reordered so that none is always first.
+pub(super) fn batches(mut indices: Vec<usize>, cells: &[Cell], threads: usize) -> Vec<Vec<usize>> {
+    let mut trials = Vec::new();
     for methods in indices.chunk_by_mut(|&a, &b| cells[a].shares_data_with(&cells[b])) {
         reorder(methods, cells[methods[0]].trial);
+        trials.push(methods.to_vec());
     }
+    if trials.len() < MIN_TRIALS_PER_THREAD * threads {
+        return indices.into_iter().map(|index| vec![index]).collect();
+    }
+    trials
 }
 
 /// An odd trial has the reverse order of the one before it, so each method precedes each other in
