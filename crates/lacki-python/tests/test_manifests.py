@@ -288,7 +288,8 @@ def test_mistakes_are_named(monkeypatch):
 def test_only_reproduce_runs_code():
     run(LEAST_SQUARES + "open('ran', 'w')", REGRESSION + MINE)
     Path("ran").unlink()
-    for command in ["report", "check", "diff out out", "reproduce study.toml --dry-run --fresh"]:
+    Path("email.py").write_text("open('ran', 'w')")
+    for command in ["report", "check", "diff out out", "reproduce study.toml --dry-run"]:
         printed(*command.split())
     printed("table", "study", "--measure=rms_error")
     assert not Path("ran").exists()

@@ -27,6 +27,8 @@ class InterfaceError(Exception):
 @functools.cache
 def find(module_name: str, name: str) -> Any:
     """An object in a file or an installed module. A worker imports each once."""
+    # Until now, nothing could be imported from the manifest's folder.
+    sys.path.insert(0, os.getcwd())
     found: Any = import_file(module_name) if module_name.endswith(".py") else None
     found = found or importlib.import_module(module_name)
     for part in name.split("."):

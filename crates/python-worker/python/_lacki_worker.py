@@ -123,5 +123,5 @@ def main() -> None:
     _thread.start_new_thread(exit_with_parent, (os.getppid(),))
     # Cached bytecode goes by a file's size and its time to the second, so it can miss an edit.
     sys.dont_write_bytecode = True
-    sys.path.insert(0, os.getcwd())
+
     Worker().serve()
