@@ -107,8 +107,10 @@ def test_a_table_is_coded_as_for_linear_and_gives_a_learning_curve():
     "study",
     [
         'kind = "wingrock"\nseed = 1\n[settings]\nscenario = ["exact", "combined"]\n',
-        'kind = "tracking"\nseed = 1\n[settings]\nplant = "arm"\nscenario = "noisy"\n'
-        "start = [1, 0.5, 0, 0]\ncurve_every = 5\n",
+        (
+            'kind = "tracking"\nseed = 1\n[settings]\nplant = "arm"\nscenario = "noisy"\n'
+            "start = [1, 0.5, 0, 0]\ncurve_every = 5\n"
+        ),
     ],
 )
 def test_a_copy_of_hold_has_its_bits(study):
